@@ -44,7 +44,7 @@ function(sources_in result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-sources_in(library_sources core hardware workload graph model predict market plan api)
+sources_in(library_sources core hardware workload formats hub graph onnx model predict market plan api)
 add_library(gpuplan_core STATIC ${library_sources} embedded_data.cpp)
 add_library(gpuplan::gpuplan ALIAS gpuplan_core)
 target_include_directories(gpuplan_core PUBLIC include PRIVATE src)

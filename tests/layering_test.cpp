@@ -6,8 +6,9 @@ namespace gpuplan {
 namespace {
 
 TEST(Layering, AFolderIncludesOnlyThoseBeforeIt) {
-  const auto order =
-      split("gpuplan core hardware workload graph model predict market plan calibrate api cli", ' ');
+  const auto order = split(
+      "gpuplan core hardware workload formats hub graph onnx model predict market plan calibrate api cli",
+      ' ');
   const auto rank = [&](const std::string& folder) { return std::find(order.begin(), order.end(), folder); };
   const std::filesystem::path source = project_root() / "src";
   for (const auto& file : std::filesystem::recursive_directory_iterator(source)) {

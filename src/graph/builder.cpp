@@ -1,10 +1,18 @@
 #include "graph/builder.h"
 
+#include <numeric>
+
 namespace gpuplan {
 
 void GraphBuilder::begin(std::string name, Place place, int repeat) {
-  layers_before_ = graph_.layers();
-  graph_.blocks.push_back({std::move(name), place, repeat, {}});
+  std::vector<int> numbers(static_cast<std::size_t>(repeat));
+  std::iota(numbers.begin(), numbers.end(), graph_.layers());
+  begin(std::move(name), place, std::move(numbers));
+}
+
+void GraphBuilder::begin(std::string name, Place place, std::vector<int> numbers) {
+  const int repeat = static_cast<int>(numbers.size());
+  graph_.blocks.push_back({std::move(name), place, repeat, {}, std::move(numbers)});
 }
 
 TensorId GraphBuilder::input(Extent positions, double width, Split split) {
@@ -19,7 +27,7 @@ WeightId GraphBuilder::parameter(const std::string& name, Role role, double rows
                            .columns = columns,
                            .count = block.repeat,
                            .place = block.place,
-                           .first_layer = layers_before_});
+                           .block = graph_.blocks.size() - 1});
 }
 
 TensorId GraphBuilder::emit(Op op, Tensor output) {
@@ -69,10 +77,30 @@ TensorId GraphBuilder::head(TensorId x, double vocabulary, std::optional<WeightI
 
 TensorId GraphBuilder::convolution(const std::string& name, TensorId x, double channels, double taps,
                                    double shrink, bool bias) {
-  const Extent positions = tensor(x).positions * (1 / shrink);
-  return emit(product(OpKind::convolution, name, Role::convolution, x, {positions, channels, width(x) * taps},
-                      bias, {}),
-              {positions, {channels}});
+  return convolution(name, x, {channels, taps, tensor(x).positions * (1 / shrink), 1, bias});
+}
+
+TensorId GraphBuilder::convolution(const std::string& name, TensorId x, const Filter& filter) {
+  const Product shape{filter.positions, filter.channels, width(x) * filter.taps / filter.groups,
+                      filter.groups};
+  const Split split = tensor(x).split;  // Only a depthwise filter follows a split product.
+  Op op = product(OpKind::convolution, name, Role::convolution, x, shape, filter.bias, split);
+  graph_.weights[op.weights.front()].split_by_input = false;
+  return emit(std::move(op), {filter.positions, {filter.channels}, split});
+}
+
+TensorId GraphBuilder::routed_linear(const std::string& name, Role role, TensorId x, double outputs,
+                                     bool bias, Experts experts, Split split) {
+  const TensorId result = linear(name, role, x, outputs, bias, split);
+  for (const WeightId id : graph_.blocks.back().ops.back().weights) {
+    graph_.weights[id].experts = experts.count;
+    graph_.weights[id].active_experts = experts.active;
+  }
+  return result;
+}
+
+TensorId GraphBuilder::normalise(OpKind kind, TensorId x) {
+  return emit({.kind = kind, .inputs = {x}, .saved = {x}}, tensor(x));
 }
 
 TensorId GraphBuilder::norm(const std::string& name, OpKind kind, TensorId x, bool bias,
@@ -117,13 +145,27 @@ TensorId GraphBuilder::upsample(TensorId x, double growth) {
   return emit({.kind = OpKind::copy, .inputs = {x}}, {tensor(x).positions * growth, {width(x)}});
 }
 
+TensorId GraphBuilder::rearrange(TensorId x, Extent positions, double width) {
+  return emit({.kind = OpKind::copy, .inputs = {x}}, {positions, {width}, tensor(x).split});
+}
+
+TensorId GraphBuilder::view(TensorId x, Extent positions, double width) {
+  return input(positions, width, tensor(x).split);
+}
+
+TensorId GraphBuilder::scan(const std::vector<TensorId>& inputs, double width, double state) {
+  const Tensor& first = tensor(inputs.front());
+  return emit({.kind = OpKind::scan, .inputs = inputs, .saved = inputs, .state = state},
+              {first.positions, {width}, first.split});
+}
+
 TensorId GraphBuilder::attention(const std::vector<TensorId>& inputs, Attention shape) {
   const Tensor& queries = tensor(inputs.front());
   shape.queries = queries.positions;
   const Split by_head{.even = queries.split.divided() ? 1.0 : 0.0};
   const TensorId output =
       emit({.kind = OpKind::attention, .inputs = inputs, .saved = inputs, .attention = shape},
-           {shape.queries, {1.0 * shape.heads * shape.head_size}, by_head});
+           {shape.queries, {1.0 * shape.heads * shape.value_size.value_or(shape.head_size)}, by_head});
   graph_.blocks.back().ops.back().saved.push_back(output);
   return output;
 }

@@ -9,6 +9,8 @@ class GraphBuilder {
  public:
   /// Later operators belong to this block.
   void begin(std::string name, Place place, int repeat = 1);
+  /// The same, for the layers with these numbers.
+  void begin(std::string name, Place place, std::vector<int> numbers);
   Graph finish() && { return std::move(graph_); }
 
   const Tensor& tensor(TensorId id) const { return graph_.tensors[id]; }
@@ -32,6 +34,25 @@ class GraphBuilder {
   TensorId convolution(const std::string& name, TensorId x, double channels, double taps, double shrink = 1,
                        bool bias = true);
 
+  struct Filter {
+    double channels = 0;
+    double taps = 1;
+    Extent positions;  ///< Of the result.
+    double groups = 1;
+    bool bias = true;
+  };
+  TensorId convolution(const std::string& name, TensorId x, const Filter& filter);
+
+  struct Experts {
+    int count = 1;
+    int active = 1;
+  };
+  /// A matrix for each expert. `x` has a position for every choice that the router made.
+  TensorId routed_linear(const std::string& name, Role role, TensorId x, double outputs, bool bias,
+                         Experts experts, Split split = {});
+
+  /// A norm that learns nothing.
+  TensorId normalise(OpKind kind, TensorId x);
   /// `features` is the length of its weight, if that is not the whole width.
   TensorId norm(const std::string& name, OpKind kind, TensorId x, bool bias,
                 std::optional<double> features = {});
@@ -44,6 +65,12 @@ class GraphBuilder {
   std::vector<TensorId> rope(const std::vector<TensorId>& inputs);
   TensorId concatenate(TensorId a, TensorId b);
   TensorId upsample(TensorId x, double growth);
+  /// Pooling, padding or gathering: a pass over `x` that yields another shape.
+  TensorId rearrange(TensorId x, Extent positions, double width);
+  /// A slice or reshape, which costs nothing.
+  TensorId view(TensorId x, Extent positions, double width);
+  /// A recurrence over the positions of `inputs`, with `state` values for each sequence.
+  TensorId scan(const std::vector<TensorId>& inputs, double width, double state);
   /// `inputs` holds the queries first, and then whatever keys and values this pass computed.
   TensorId attention(const std::vector<TensorId>& inputs, Attention shape);
 
@@ -53,7 +80,6 @@ class GraphBuilder {
              Split split);
 
   Graph graph_;
-  int layers_before_ = 0;
 };
 
 }  // namespace gpuplan

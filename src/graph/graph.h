@@ -9,19 +9,27 @@
 
 namespace gpuplan {
 
-enum class Axis { fixed, tokens, context, outputs };
+enum class Axis { fixed, tokens, context, outputs, source };
 
-/// A constant, or a multiple of one symbolic length.
+/// A constant, or a multiple of one symbolic length plus a constant.
 struct Extent {
   double factor = 1;
   Axis axis = Axis::fixed;
+  double offset = 0;
 
-  friend Extent operator*(Extent extent, double by) { return {extent.factor * by, extent.axis}; }
+  friend Extent operator*(Extent extent, double by) {
+    return {extent.factor * by, extent.axis, extent.offset * by};
+  }
+  friend Extent operator+(Extent extent, double more) {
+    return {extent.factor, extent.axis, extent.offset + more};
+  }
+  friend bool operator==(const Extent&, const Extent&) = default;
 };
 
 inline constexpr Extent all_tokens{1, Axis::tokens};
 inline constexpr Extent whole_context{1, Axis::context};
 inline constexpr Extent output_positions{1, Axis::outputs};
+inline constexpr Extent source_positions{1, Axis::source};
 
 /// The sizes of one pass through a graph.
 struct Sizes {
@@ -30,13 +38,15 @@ struct Sizes {
   double context = 1;  ///< Positions that they attend to, themselves included.
   double outputs = 1;  ///< Positions that get logits.
   double sharing = 1;  ///< Sequences that read one copy of an encoder's keys and values.
+  double source = 1;   ///< Tokens that a text encoder has read for this decoder.
 
   double operator()(Extent extent) const {
     const double length = extent.axis == Axis::tokens    ? tokens
                           : extent.axis == Axis::context ? context
                           : extent.axis == Axis::outputs ? outputs
+                          : extent.axis == Axis::source  ? source
                                                          : 1;
-    return extent.factor * length;
+    return extent.factor * length + extent.offset;
   }
 };
 
@@ -73,7 +83,7 @@ inline constexpr std::size_t place_count = 3;
 // clang-format off
 enum class Role {
   token_embedding, position_embedding, query, key, value, fused_qkv, attention_output,
-  mlp_in, mlp_out, head, projection, convolution, norm, bias, adapter,
+  mlp_in, mlp_out, head, projection, router, convolution, norm, bias, adapter,
 };
 // clang-format on
 
@@ -85,7 +95,9 @@ struct Weight {
   double columns = 1;  ///< Inputs.
   int count = 1;
   Place place = Place::entry;
-  int first_layer = 0;
+  std::size_t block = 0;
+  int experts = 1;         ///< Matrices of this shape in each layer.
+  int active_experts = 1;  ///< Of those, the ones that a token passes through.
   Split split;
   bool split_by_input = false;
   bool tied = false;  ///< A token embedding that is also the head.
@@ -93,14 +105,15 @@ struct Weight {
   bool quantised = false;
   Bytes element_size{2};  ///< The mean, with its share of scales.
 
-  double elements() const { return rows * columns * count; }
+  double elements() const { return rows * columns * count * experts; }
   Bytes size() const { return element_size * elements(); }
 };
 
 // clang-format off
 enum class OpKind {
   matmul, convolution, attention, attention_scores, attention_values,
-  embedding, softmax, layer_norm, rms_norm, group_norm, activation, multiply, add, rope, copy, loss,
+  embedding, softmax, layer_norm, rms_norm, group_norm, batch_norm, activation, multiply, add, rope, copy,
+  loss, scan,
   all_reduce, all_gather,
 };
 // clang-format on
@@ -111,11 +124,12 @@ enum class Direction { forward, input_gradient, weight_gradient };
 struct Product {
   Extent rows;
   double outputs = 0;
-  double inputs = 0;
+  double inputs = 0;  ///< That one output reads.
+  double groups = 1;  ///< Of a convolution: each has its own share of the inputs and outputs.
 };
 
-/// Where an attention's keys and values live between passes.
-enum class Cache { none, own, encoder };
+/// Where an attention's keys and values live between passes. `shared` reads an earlier layer's.
+enum class Cache { none, own, encoder, shared };
 
 struct Attention {
   int heads = 1;
@@ -128,6 +142,16 @@ struct Attention {
   std::optional<double> window;
   /// The reference implementation caches a copy of the keys and values for every query head.
   bool reference_repeats_kv = false;
+  std::optional<int> value_size;  ///< Of a head, where it differs from the keys'.
+  std::optional<double>
+      latent;  ///< Values cached per position, where all heads derive theirs from one vector.
+  std::optional<double> selected;  ///< The most keys that an index picks for a query. All stay cached.
+  bool chunked = false;            ///< The window does not slide: a query sees the start of its chunk.
+
+  double cached_width() const {
+    return latent.value_or(1.0 * kv_heads * (head_size + value_size.value_or(head_size)));
+  }
+  friend bool operator==(const Attention&, const Attention&) = default;
 };
 
 struct Op {
@@ -143,6 +167,7 @@ struct Op {
   double kernels = 1;
   double sweeps = 1;        ///< Times that its kernels go over its tensors.
   double cache_sweeps = 1;  ///< Times that they go over the cache.
+  double state = 0;         ///< Of a scan: the FP32 values that each sequence carries from token to token.
 };
 
 /// Operators that run `repeat` times in a row, each time with weights of their own.
@@ -151,6 +176,7 @@ struct Block {
   Place place = Place::entry;
   int repeat = 1;
   std::vector<Op> ops;
+  std::vector<int> numbers;  ///< The layer that each repetition is. Like layers need not be neighbours.
 };
 
 struct Graph {

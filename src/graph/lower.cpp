@@ -70,7 +70,10 @@ void decompose(Op& op, Graph& graph) {
     case OpKind::attention_scores:
     case OpKind::attention_values:
       op.kernels = 2;  // With the copy that makes its heads contiguous.
-      if (op.attention.reference_repeats_kv) op.attention.kv_heads = op.attention.heads;
+      if (op.attention.reference_repeats_kv) {
+        op.attention.kv_heads = op.attention.heads;
+        op.attention.latent.reset();
+      }
       if (op.attention.cache == Cache::own) {  // Appending to the cache copies all of it.
         op.kernels += op.kind == OpKind::attention ? 2 : 1;
         op.cache_sweeps = 3;

@@ -13,6 +13,9 @@ void shrink(Op& op, const Graph& graph, int ranks) {
     const Weight& matrix = graph.weights[op.weights.front()];
     op.product.outputs = matrix.rows;
     op.product.inputs = matrix.columns;
+    op.product.groups = std::min(op.product.groups, matrix.rows);
+  } else if (op.kind == OpKind::scan) {
+    op.state *= graph.tensors[op.outputs.front()].split.local_share(ranks);
   } else if (is_attention(op.kind) && graph.tensors[op.outputs.front()].split.divided()) {
     op.attention.heads = local_count(op.attention.heads, ranks);
     op.attention.kv_heads = local_count(op.attention.kv_heads, ranks);
@@ -61,7 +64,8 @@ Graph shard(Graph graph, const Sharding& sharding) {
   }
   for (Tensor& tensor : graph.tensors) {
     tensor.width.factor *= tensor.split.local_share(ranks);
-    if (sharding.sequence_parallel && !tensor.split.divided()) tensor.positions.factor /= ranks;
+    if (sharding.sequence_parallel && !tensor.split.divided())
+      tensor.positions = tensor.positions * (1.0 / ranks);
   }
   for (Block& block : graph.blocks) {
     for (Op& op : block.ops) shrink(op, graph, ranks);

@@ -43,6 +43,11 @@ Flops dense_flops(const Graph& graph, const Sizes& sizes);
 /// Cached elements of one sequence. `windowed` keeps only what a sliding window still needs.
 double cache_elements(const Graph& graph, Cache kind, double context, bool windowed);
 
+/// What recurrent layers keep for one sequence, whatever its length.
+Bytes state_size(const Graph& graph);
+
 double parameter_count(const Graph& graph);
+/// Without the experts that a token is not routed to.
+double active_parameter_count(const Graph& graph);
 
 }  // namespace gpuplan

@@ -114,7 +114,9 @@ void store_as_gguf(Graph& graph, Quant preset, bool uniform, bool falcon) {
     weight.quantised = weight.columns > 1 && weight.role != Role::position_embedding;
     Bytes sum;
     for (int i = 0; i < weight.count; ++i) {
-      const Type type = uniform ? mix.base() : mix.type_of(weight, weight.first_layer + i);
+      const Type type =
+          uniform ? mix.base()
+                  : mix.type_of(weight, graph.blocks[weight.block].numbers[static_cast<std::size_t>(i)]);
       sum += weight.quantised ? element_size(type, weight.columns) : Bytes(4);
     }
     weight.element_size = sum / weight.count;

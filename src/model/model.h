@@ -10,8 +10,9 @@
 
 namespace gpuplan {
 
-enum class Modality { language, image, speech };
-constexpr auto spellings(Modality) { return words("language", "image", "speech"); }
+/// An `encoder` makes one pass over each sample, be it text or a picture. `seq2seq` reads text, then writes.
+enum class Modality { language, image, speech, encoder, seq2seq };
+constexpr auto spellings(Modality) { return words("language", "image", "speech", "encoder", "seq2seq"); }
 
 /// `never` is loaded and not run, such as a VAE's encoder in text-to-image.
 enum class Cadence { once, per_step, per_token, never };

@@ -1,8 +1,8 @@
 // The components of a diffusion pipeline. In their graphs, the tokens axis is the latent's pixels.
 #pragma once
 
+#include "formats/config.h"
 #include "graph/builder.h"
-#include "model/formats/config.h"
 
 namespace gpuplan {
 

@@ -1,6 +1,6 @@
 #include "model/families/families.h"
 
-#include "model/formats/quant_config.h"
+#include "model/quant_config.h"
 
 namespace gpuplan {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "model/formats/config.h"
+#include "formats/config.h"
 #include "model/model.h"
 
 namespace gpuplan {

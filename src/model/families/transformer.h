@@ -1,8 +1,8 @@
 // The transformer layer that text, speech and image families are described with.
 #pragma once
 
+#include "formats/config.h"
 #include "graph/builder.h"
-#include "model/formats/config.h"
 
 namespace gpuplan {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/formats/config.h"
+#include "formats/config.h"
 #include "model/model.h"
 
 namespace gpuplan {

@@ -1,4 +1,4 @@
-#include "model/formats/quant_config.h"
+#include "model/quant_config.h"
 
 namespace gpuplan {
 

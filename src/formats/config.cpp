@@ -1,4 +1,4 @@
-#include "model/formats/config.h"
+#include "formats/config.h"
 
 #include <fmt/core.h>
 
@@ -7,6 +7,7 @@
 
 #include "core/files.h"
 #include "core/text.h"
+#include "formats/impostors.h"
 #include "gpuplan/error.h"
 
 namespace gpuplan {
@@ -46,21 +47,13 @@ std::string to_strict_json(const std::string& origin, std::string_view text) {
   return result;
 }
 
-void refuse_impostors(const std::string& origin, std::string_view text) {
-  const std::string download = "download the raw file again";
-  if (text.empty()) throw Error(origin + " is empty", download);
-  if (text.starts_with("version https://git-lfs"))
-    throw Error(origin + " is a Git LFS pointer", "run `git lfs pull`");
-  if (text.starts_with('<')) throw Error(origin + " is a web page, not JSON", download);
-}
-
 }  // namespace
 
 Config::Config(std::string origin, std::shared_ptr<const Json> object)
     : origin_(std::move(origin)), object_(std::move(object)) {}
 
 Config Config::parse(std::string origin, std::string_view text) {
-  refuse_impostors(origin, trim(text));
+  refuse_impostors(origin, text, "JSON");
   Json object;
   try {
     object = Json::parse(to_strict_json(origin, text), nullptr, true, /*ignore_comments=*/true);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+namespace gpuplan {
+
+/// The sample that a graph is built for, where its shapes do not simply scale with it.
+struct InputSizes {
+  std::optional<double> seq;
+  std::optional<double> image_size;
+};
+
+}  // namespace gpuplan
