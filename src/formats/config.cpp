@@ -5,9 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/files.h"
 #include "core/text.h"
-#include "formats/impostors.h"
+#include "formats/json_text.h"
 #include "gpuplan/error.h"
 
 namespace gpuplan {
@@ -16,72 +15,73 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr Bytes largest_file = mebibytes(8);
-constexpr int deepest_nesting = 64;
+constexpr std::size_t longest_reading = 40;
 
-// Python writes NaN and Infinity, which JSON lacks. No shape depends on one, so they become null.
-std::string to_strict_json(const std::string& origin, std::string_view text) {
-  std::string result;
-  result.reserve(text.size());
-  bool in_string = false;
-  int depth = 0;
-  while (!text.empty()) {
-    const char c = text.front();
-    std::size_t length = in_string && c == '\\' ? 2 : 1;
-    bool not_finite = false;
-    if (c == '"') in_string = !in_string;
-    if (!in_string) {
-      depth += static_cast<int>(c == '{' || c == '[') - static_cast<int>(c == '}' || c == ']');
-      for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-        if (!text.starts_with(word)) continue;
-        not_finite = true;
-        length = word.size();
-      }
-    }
-    if (depth > deepest_nesting) {
-      throw Error(fmt::format("{} is nested deeper than {} levels", origin, deepest_nesting),
-                  "check that this is a model's config.json");
-    }
-    result += not_finite ? "null" : text.substr(0, length);
-    text.remove_prefix(std::min(length, text.size()));
-  }
-  return result;
+const Json* member(const Json& object, std::string_view key) {
+  const auto found = object.find(std::string(key));
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+const std::shared_ptr<const Json>& empty_object() {
+  static const auto object = std::make_shared<const Json>(Json::object());
+  return object;
 }
 
 }  // namespace
 
-Config::Config(std::string origin, std::shared_ptr<const Json> object)
-    : origin_(std::move(origin)), object_(std::move(object)) {}
+Config::Config(std::string origin, Json object)
+    : origin_(std::move(origin)),
+      object_(std::make_shared<const Json>(std::move(object))),
+      defaults_(empty_object()),
+      readings_(std::make_shared<std::vector<Reading>>()) {}
 
 Config Config::parse(std::string origin, std::string_view text) {
-  refuse_impostors(origin, text, "JSON");
-  Json object;
-  try {
-    object = Json::parse(to_strict_json(origin, text), nullptr, true, /*ignore_comments=*/true);
-  } catch (const Json::exception& problem) {
-    const std::string_view detail = problem.what();
-    throw Error(
-        fmt::format("{} is not valid JSON:{}", origin, printable(detail.substr(detail.find(']') + 1, 200))),
-        "correct it there, or download the file again if it was cut short");
+  Json object = parse_json_object(origin, text);
+  return {std::move(origin), std::move(object)};
+}
+
+Config Config::read(ByteSource& source) { return parse(source.origin(), read_text(source, largest_file)); }
+
+Config Config::from_settings(std::string origin, std::string_view settings) {
+  return {std::move(origin), parse_settings(settings)};
+}
+
+Config Config::with_defaults(std::string_view settings) const {
+  Json defaults = parse_settings(settings);
+  defaults.update(*defaults_);
+  Config result = *this;
+  result.defaults_ = std::make_shared<const Json>(std::move(defaults));
+  return result;
+}
+
+Config::Found Config::find(Keys keys) const {
+  for (const Json* object : {object_.get(), defaults_.get()}) {
+    for (const std::string_view key : keys) {
+      if (const Json* value = member(*object, key)) return {key, value, object != object_.get()};
+    }
   }
-  if (!object.is_object()) throw Error(origin + " does not hold a JSON object", "give a model's config.json");
-  return {std::move(origin), std::make_shared<const Json>(std::move(object))};
+  return {*keys.begin()};
 }
 
-Config Config::read(const std::filesystem::path& path) {
-  return parse(quote(path.string()), read_text_file(path, largest_file));
+Config::Found Config::required(Keys keys) const {
+  const Found found = find(keys);
+  if (found.value == nullptr)
+    fail(fmt::format("{}{} is missing", path_, found.key), "use the config.json that was published with the weights");
+  return found;
 }
 
-const Json* Config::find(Keys keys) const {
-  for (const std::string_view key : keys) {
-    const auto found = object_->find(std::string(key));
-    if (found != object_->end() && !found->is_null()) return &*found;
-  }
-  return nullptr;
+void Config::record(const Found& found) const {
+  const std::string key = path_ + std::string(found.key);
+  if (std::ranges::find(*readings_, key, &Reading::key) != readings_->end()) return;
+  std::string value = found.value->dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (value.size() > longest_reading && found.value->is_structured()) value = fmt::format("({} entries)", found.value->size());
+  readings_->push_back({key, printable(value), found.defaulted});
 }
 
-bool Config::switched_off(std::string_view key) const {
-  return object_->contains(std::string(key)) && !has(key);
-}
+bool Config::has(std::string_view key) const { return member(*object_, key) != nullptr; }
+bool Config::switched_off(std::string_view key) const { return object_->contains(std::string(key)) && !has(key); }
+bool Config::is_text(std::string_view key) const { return has(key) && find({key}).value->is_string(); }
+bool Config::is_list(std::string_view key) const { return has(key) && find({key}).value->is_array(); }
 
 std::vector<std::string> Config::keys() const {
   std::vector<std::string> names;
@@ -89,85 +89,115 @@ std::vector<std::string> Config::keys() const {
   return names;
 }
 
-void Config::fail(const std::string& cause, const std::string& hint) const {
-  throw Error(origin_ + ": " + cause, hint);
+void Config::fail(const std::string& cause, const std::string& hint) const { throw Error(origin_ + ": " + cause, hint); }
+
+void Config::wrong(const Found& found, std::string_view wanted) const {
+  fail(fmt::format("{}{} is {}", printable(path_), printable(found.key), quote(found.value->dump())), fmt::format("it must be {}", wanted));
 }
 
-void Config::wrong(std::string_view key, const Json& value, std::string_view wanted) const {
-  fail(fmt::format("{} is {}", key, quote(value.dump())), fmt::format("it must be {}", wanted));
-}
-
-int Config::checked_size(std::string_view key, const Json& value, int most) const {
-  const double number = value.is_number() ? value.get<double>() : 0;
-  if (number < 1 || number > most || number != std::floor(number)) {
-    wrong(key, value, fmt::format("a whole number from 1 to {}, without quotes", most));
-  }
+int Config::whole(const Found& found, const Json& value, int least, int most) const {
+  const double number = value.is_number() ? value.get<double>() : -1;
+  if (number < least || number > most || number != std::floor(number))
+    wrong(found, fmt::format("a whole number from {} to {}, without quotes", least, most));
+  record(found);
   return static_cast<int>(number);
 }
 
 std::optional<int> Config::optional_size(Keys keys, int most) const {
-  for (const std::string_view key : keys) {
-    if (const Json* value = find({key})) return checked_size(key, *value, most);
-  }
-  return std::nullopt;
+  const Found found = find(keys);
+  if (found.value == nullptr || (found.defaulted && switched_off(found.key))) return std::nullopt;
+  return whole(found, *found.value, 1, most);
 }
 
 int Config::size(Keys keys, int most) const {
-  if (const auto value = optional_size(keys, most)) return *value;
-  fail(fmt::format("{} is missing", *keys.begin()),
-       "use the config.json that was published with the weights");
+  const Found found = required(keys);
+  return whole(found, *found.value, 1, most);
 }
 
-std::vector<int> Config::sizes(Keys keys, std::size_t count, std::optional<int> fallback, int most) const {
-  const Json* value = find(keys);
+int Config::count(Keys keys, int most) const {
+  const Found found = find(keys);
+  if (found.value == nullptr || (found.defaulted && switched_off(found.key))) return 0;
+  return whole(found, *found.value, 0, most);
+}
+
+std::vector<int> Config::sizes(Keys keys, std::size_t count, int most) const {
+  const Found found = required(keys);
   std::vector<int> result;
-  if (value == nullptr || !value->is_array()) {
-    result.assign(count, value == nullptr && fallback ? *fallback : size(keys, most));
+  if (!found.value->is_array()) {
+    result.assign(count, size(keys, most));
     return result;
   }
-  if (value->size() != count) wrong(*keys.begin(), *value, fmt::format("one number, or a list of {}", count));
-  for (const Json& item : *value) result.push_back(checked_size(*keys.begin(), item, most));
+  if (found.value->size() != count) wrong(found, fmt::format("one number, or a list of {}", count));
+  for (const Json& item : *found.value) result.push_back(whole(found, item, 1, most));
   return result;
 }
 
+std::vector<int> Config::counts(std::string_view key) const {
+  const Found found = find({key});
+  std::vector<int> result;
+  if (found.value == nullptr) return result;
+  if (!found.value->is_array() || found.value->size() > most_layers) wrong(found, fmt::format("a list of up to {} numbers", most_layers));
+  for (const Json& item : *found.value) result.push_back(whole(found, item, 0, most_size));
+  return result;
+}
+
+std::optional<int> Config::length(std::string_view key) const {
+  const Found found = find({key});
+  if (found.value == nullptr || !found.value->is_structured()) return std::nullopt;
+  record(found);
+  return static_cast<int>(found.value->size());
+}
+
 std::optional<double> Config::number(std::string_view key) const {
-  const Json* value = find({key});
-  if (value == nullptr) return std::nullopt;
-  if (!value->is_number()) wrong(key, *value, "a number");
-  return value->get<double>();
+  const Found found = find({key});
+  if (found.value == nullptr) return std::nullopt;
+  if (!found.value->is_number()) wrong(found, "a number");
+  record(found);
+  return found.value->get<double>();
+}
+
+double Config::ratio(std::string_view key, double most) const {
+  const Found found = required({key});
+  const double value = number(key).value_or(0);
+  if (value <= 0 || value > most) wrong(found, fmt::format("above 0 and at most {}", most));
+  return value;
 }
 
 bool Config::flag(std::string_view key, bool fallback) const {
-  const Json* value = find({key});
-  if (value == nullptr) return fallback;
-  if (!value->is_boolean()) wrong(key, *value, "true or false");
-  return value->get<bool>();
+  const Found found = find({key});
+  if (found.value == nullptr) return fallback;
+  if (!found.value->is_boolean()) wrong(found, "true or false");
+  record(found);
+  return found.value->get<bool>();
 }
 
 std::string Config::text(Keys keys) const {
-  const Json* value = find(keys);
-  if (value == nullptr) return "";
-  if (!value->is_string()) wrong(*keys.begin(), *value, "text");
-  return value->get<std::string>();
+  const Found found = find(keys);
+  if (found.value == nullptr) return "";
+  if (!found.value->is_string()) wrong(found, "text");
+  return found.value->get<std::string>();
 }
 
 std::vector<std::string> Config::texts(std::string_view key) const {
   std::vector<std::string> result;
-  const Json* value = find({key});
-  if (value == nullptr) return result;
-  if (!value->is_array()) wrong(key, *value, "a list of names");
-  for (const Json& item : *value) {
-    if (!item.is_string() && !item.is_null()) wrong(key, *value, "a list of names");
+  const Found found = find({key});
+  if (found.value == nullptr) return result;
+  if (!found.value->is_array()) wrong(found, "a list of names");
+  for (const Json& item : *found.value) {
+    if (!item.is_string() && !item.is_null()) wrong(found, "a list of names");
     if (item.is_string()) result.push_back(item.get<std::string>());
   }
   return result;
 }
 
 Config Config::child(std::string_view key) const {
-  const Json* value = find({key});
-  if (value == nullptr) return {origin_, std::make_shared<const Json>(Json::object())};
-  if (!value->is_object()) wrong(key, *value, "an object");
-  return {origin_, std::shared_ptr<const Json>(object_, value)};
+  const Json* value = member(*object_, key);
+  if (value != nullptr && !value->is_object()) wrong({key, value}, "an object");
+  Config result = *this;
+  result.path_ += printable(key) + ".";
+  result.object_ = value == nullptr ? empty_object() : std::shared_ptr<const Json>(object_, value);
+  result.defaults_ = empty_object();
+  return result;
 }
 
 }  // namespace gpuplan

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <initializer_list>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
@@ -9,7 +8,16 @@
 #include <string_view>
 #include <vector>
 
+#include "core/byte_source.h"
+
 namespace gpuplan {
+
+/// A value that a figure rests on.
+struct Reading {
+  std::string key;
+  std::string value;
+  bool defaulted = false;
+};
 
 /// A JSON object as transformers and diffusers write it. A null value counts as absent.
 class Config {
@@ -22,37 +30,66 @@ class Config {
 
   /// `origin` names the text in errors.
   static Config parse(std::string origin, std::string_view text);
-  static Config read(const std::filesystem::path& path);
+  static Config read(ByteSource& source);
+  /// From words such as `hidden_size=768 depths=[2;2;6;2] vision_config.model_type=pixtral`.
+  static Config from_settings(std::string origin, std::string_view settings);
+
+  /// The same, with `settings` for the keys that it leaves out. Earlier defaults win.
+  Config with_defaults(std::string_view settings) const;
 
   const std::string& origin() const { return origin_; }
-  bool has(std::string_view key) const { return find({key}) != nullptr; }
+  /// What has been read so far, through this object, its copies and its children.
+  const std::vector<Reading>& readings() const { return *readings_; }
+
+  /// Whether the file itself gives a value.
+  bool has(std::string_view key) const;
   /// Present, and null.
   bool switched_off(std::string_view key) const;
+  bool is_text(std::string_view key) const;
+  bool is_list(std::string_view key) const;
   std::vector<std::string> keys() const;
 
-  /// A whole number from 1 to `most`.
+  /// A whole number from 1 to `most`. Null gives none, whatever the default.
   std::optional<int> optional_size(Keys keys, int most = most_size) const;
   int size(Keys keys, int most = most_size) const;
+  /// A whole number from 0. Absent and null are 0, unless there is a default for an absent one.
+  int count(Keys keys, int most = most_size) const;
   /// One size for each of `count` levels, from a list or a single number.
-  std::vector<int> sizes(Keys keys, std::size_t count, std::optional<int> fallback,
-                         int most = most_size) const;
+  std::vector<int> sizes(Keys keys, std::size_t count, int most = most_size) const;
+  /// A list of whole numbers from 0; empty if absent.
+  std::vector<int> counts(std::string_view key) const;
+  /// The entries of a list or an object; none if it is neither.
+  std::optional<int> length(std::string_view key) const;
   std::optional<double> number(std::string_view key) const;
-  bool flag(std::string_view key, bool fallback) const;
+  /// A number above 0 and up to `most`.
+  double ratio(std::string_view key, double most = 64) const;
+  bool flag(std::string_view key, bool fallback = false) const;
   std::string text(Keys keys) const;  ///< Empty if absent.
   std::vector<std::string> texts(std::string_view key) const;
   /// A nested object; an empty one if absent.
   Config child(std::string_view key) const;
 
-  [[noreturn]] void fail(const std::string& cause, const std::string& hint) const;
+  [[noreturn]] void fail(const std::string& cause, const std::string& hint = "check it against the published config") const;
 
  private:
-  Config(std::string origin, std::shared_ptr<const nlohmann::json> object);
-  const nlohmann::json* find(Keys keys) const;
-  int checked_size(std::string_view key, const nlohmann::json& value, int most) const;
-  [[noreturn]] void wrong(std::string_view key, const nlohmann::json& value, std::string_view wanted) const;
+  struct Found {
+    std::string_view key;
+    const nlohmann::json* value = nullptr;
+    bool defaulted = false;
+  };
+
+  Config(std::string origin, nlohmann::json object);
+  Found find(Keys keys) const;
+  Found required(Keys keys) const;
+  void record(const Found& found) const;
+  int whole(const Found& found, const nlohmann::json& value, int least, int most) const;
+  [[noreturn]] void wrong(const Found& found, std::string_view wanted) const;
 
   std::string origin_;
+  std::string path_;  ///< Of a child: its key and a dot.
   std::shared_ptr<const nlohmann::json> object_;
+  std::shared_ptr<const nlohmann::json> defaults_;
+  std::shared_ptr<std::vector<Reading>> readings_;
 };
 
 }  // namespace gpuplan

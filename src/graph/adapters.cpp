@@ -4,7 +4,8 @@ namespace gpuplan {
 namespace {
 
 bool is_targeted(const Weight& weight, LoraTargets targets) {
-  switch (weight.role) {
+  if (weight.experts > 1) return false;  // peft's all-linear passes over fused experts.
+ switch (weight.role) {
     case Role::query:
     case Role::value:
     case Role::fused_qkv:

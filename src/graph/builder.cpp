@@ -149,6 +149,10 @@ TensorId GraphBuilder::rearrange(TensorId x, Extent positions, double width) {
   return emit({.kind = OpKind::copy, .inputs = {x}}, {positions, {width}, tensor(x).split});
 }
 
+TensorId GraphBuilder::sum(TensorId x, Extent positions) {
+  return emit({.kind = OpKind::add, .inputs = {x}}, {positions, tensor(x).width, tensor(x).split});
+}
+
 TensorId GraphBuilder::view(TensorId x, Extent positions, double width) {
   return input(positions, width, tensor(x).split);
 }

@@ -16,7 +16,9 @@ class GraphBuilder {
   const Tensor& tensor(TensorId id) const { return graph_.tensors[id]; }
   double width(TensorId id) const { return tensor(id).width.factor; }
   TensorId input(Extent positions, double width, Split split = {});
-  /// A weight that no costed operator reads.
+  /// The weight is another phase's, and is counted there.
+ void borrow(WeightId id) { graph_.weights[id].borrowed = true; }
+/// A weight that no costed operator reads.
   WeightId parameter(const std::string& name, Role role, double rows, double columns = 1);
 
   struct Embedded {
@@ -67,7 +69,9 @@ class GraphBuilder {
   TensorId upsample(TensorId x, double growth);
   /// Pooling, padding or gathering: a pass over `x` that yields another shape.
   TensorId rearrange(TensorId x, Extent positions, double width);
-  /// A slice or reshape, which costs nothing.
+  /// Adds up the positions of `x` that belong together.
+ TensorId sum(TensorId x, Extent positions);
+/// A slice or reshape, which costs nothing.
   TensorId view(TensorId x, Extent positions, double width);
   /// A recurrence over the positions of `inputs`, with `state` values for each sequence.
   TensorId scan(const std::vector<TensorId>& inputs, double width, double state);

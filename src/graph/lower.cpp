@@ -125,8 +125,9 @@ Graph merge_products(Graph graph) {
   merge_neighbours(graph, [&graph](Op& first, const Op& second) {
     if (first.kind != OpKind::matmul || second.kind != OpKind::matmul || first.inputs != second.inputs)
       return false;
-    if (graph.weights[first.weights.front()].trainable != graph.weights[second.weights.front()].trainable)
-      return false;
+    const Weight& one = graph.weights[first.weights.front()];
+const Weight& other = graph.weights[second.weights.front()];
+if (one.trainable != other.trainable || one.quantised != other.quantised) return false;
     first.product.outputs += second.product.outputs;
     append_new(first.outputs, second.outputs);
     append_new(first.weights, second.weights);

@@ -2,100 +2,81 @@
 
 #include <fmt/core.h>
 
-#include "core/embedded.h"
-#include "model/families/families.h"
+#include "hub/locate.h"
+#include "model/from_files.h"
 
 namespace gpuplan {
 namespace {
 
 namespace fs = std::filesystem;
 
-const Config& preset_file() {
-  static const Config file = Config::parse("the built-in presets", embedded_file("models/presets.json"));
-  return file;
-}
+// A thousand times the largest real model, and small enough that every count is exact.
+constexpr double most_parameters = 4e15;
 
-bool is_present(const fs::path& path) {
+Model from_path(const fs::path& path, const InputSizes& sizes) {
   std::error_code ignored;
-  return fs::exists(path, ignored);
+  const bool folder = fs::is_directory(path, ignored);
+  const std::unique_ptr<FileSet> files = open_folder(folder ? path : path.parent_path());
+  Model model = model_from_files({*files, folder ? "" : path.filename().string(), quote(path.string())}, sizes);
+  model.name = model.source = printable(path.string());
+  return model;
 }
 
-Model from_file(const fs::path& path) {
-  const Config config = Config::read(path);
-  if (!config.text({"_class_name"}).ends_with("Pipeline")) return import_model(config);
-  return import_pipeline(config, [&](const std::string& name) {
-    return Config::read(path.parent_path() / name / "config.json");
-  });
+Model from_located(const std::string& name, const Located& located, const InputSizes& sizes) {
+  const bool has_secrets = name.find("://") != std::string::npos;  // In a URL's user or query.
+  std::string shown = name.substr(0, name.find_first_of("?#"));
+  if (has_secrets) shown = shown.substr(shown.find_first_of('/', shown.find("://") + 3) + 1);
+  Model model = model_from_files({*located.files, located.file, quote(shown), true}, sizes);
+  model.name = printable(shown);
+  model.source = printable(located.source);
+  return model;
 }
 
-Model from_path(const fs::path& path) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) {
-    for (const char* name : {"model_index.json", "config.json"}) {
-      if (is_present(path / name)) return from_file(path / name);
+std::string suggestion(const std::string& name) {
+  const std::vector<std::string> near = nearest(name.substr(name.find_last_of('/') + 1), preset_names());
+  return near.empty() ? "" : fmt::format("did you mean {}? Otherwise ", either(near));
+}
+
+Model from_name(const std::string& name, const InputSizes& sizes) {
+  // `llama3.1:8b` also spells a preset, but whoever has it in Ollama means those weights.
+  if (name.find(':') != std::string::npos) {
+    if (const auto located = locate_in_ollama(name)) return from_located(name, *located, sizes);
+  }
+  if (const auto preset = find_preset(name)) return load_preset(*preset, sizes);
+  if (const auto located = locate_model(name)) return from_located(name, *located, sizes);
+  throw Error(quote(name) + " is neither a file nor a preset",
+              suggestion(name) + "give a path, or a Hub id such as Qwen/Qwen3-8B; `gpuplan --help` lists the presets");
+}
+
+// A config that leaves out a size is valid, and is also what a stub or a mistyped key looks like.
+void remark_on_defaults(Model& model) {
+  if (model.source.starts_with("preset")) return;
+  for (const Provenance& file : model.provenance) {
+    std::vector<std::string> core;
+    for (const Reading& reading : file.readings) {
+      constexpr auto keys = words("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size", "vocab_size", "n_embd", "n_layer", "d_model");
+      if (reading.defaulted && contains(keys, reading.key)) core.push_back(reading.key + " " + reading.value);
     }
-    throw Error(quote(path.string()) + " holds neither config.json nor model_index.json",
-                "give the folder that does; in Hugging Face's cache that is snapshots/REVISION");
+    if (!core.empty()) model.warnings.push_back(fmt::format("{} leaves out sizes, so its library's defaults stand in: {}", file.origin, join(core, ", ")));
   }
-  constexpr auto weight_files = words(".safetensors", ".gguf", ".onnx", ".bin", ".pt", ".pth", ".ckpt");
-  if (contains(weight_files, lower(path.extension().string()))) {
-    throw Error(quote(path.string()) + " is a weights file, which this version does not read",
-                "give its config.json or a preset's name, with --quant for its format");
-  }
-  return from_file(path);
-}
-
-// "Llama_3.1 8B" and "llama3.1-8b" are the same name.
-std::string squashed(std::string_view name) {
-  std::string result = lower(name);
-  std::erase_if(result, [](char c) { return c == '-' || c == '_' || c == ' ' || c == ':'; });
-  return result;
-}
-
-std::optional<std::string> find_preset(const std::string& name) {
-  const std::string wanted = squashed(name);
-  for (const std::string& short_name : preset_names()) {
-    if (squashed(short_name) == wanted) return short_name;
-    for (const std::string& alias : preset_file().child("presets").child(short_name).texts("names")) {
-      const std::string repository = alias.substr(alias.find('/') + 1);
-      if (squashed(alias) == wanted || squashed(repository) == wanted) return short_name;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::string> preset_names() { return preset_file().child("presets").keys(); }
-
-Model load_preset(const std::string& short_name) {
-  const Config preset = preset_file().child("presets").child(short_name);
-  const Config config = preset.child("config");
-  const auto component = [&](const std::string& name) {
-    return preset_file().child("components").child(preset.child("components").text({name}));
-  };
-  Model model = preset.has("components") ? import_pipeline(config, component) : import_model(config);
-  model.name = short_name;
-  model.source = "preset, with the dimensions of https://huggingface.co/" + preset.texts("names").front();
+Model read_model(const std::string& name, const InputSizes& sizes) {
+  if (trim(name).empty()) throw Error("no MODEL was given", "name a preset such as llama-3.1-8b, or a model's folder");
+  std::error_code ignored;
+  Model model = fs::exists(name, ignored) ? from_path(name, sizes) : from_name(name, sizes);
+  if (!(model.parameters() <= most_parameters))
+    throw Error(fmt::format("{} has more than the limit of {:g} parameters", quote(model.name), most_parameters), "check its sizes against the published config");
+  remark_on_defaults(model);
   return model;
 }
 
-Model load_model(const std::string& name) {
-  if (trim(name).empty())
-    throw Error("no MODEL was given", "name a preset such as llama-3.1-8b, or a model's folder");
-  if (is_present(name)) {
-    Model model = from_path(name);
-    model.name = model.source = printable(name);
-    return model;
-  }
-  if (const auto preset = find_preset(name)) return load_preset(*preset);
-
-  const std::vector<std::string> near = nearest(name.substr(name.find_last_of('/') + 1), preset_names());
-  const std::string other_ways =
-      "download the model's config.json and give its path; `gpuplan --help` lists the presets";
-  throw Error(
-      quote(name) + " is neither a file nor a preset",
-      near.empty() ? other_ways : fmt::format("did you mean {}? Otherwise {}", either(near), other_ways));
+Model load_model(const std::string& name, const InputSizes& sizes) {
+  Model model = read_model(name, sizes);
+  if (!model.unusable.empty()) throw Error("nothing can be predicted for " + quote(model.name), model.unusable);
+  return model;
 }
 
 }  // namespace gpuplan

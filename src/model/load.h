@@ -1,17 +1,18 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "graph/input_sizes.h"
 #include "model/model.h"
+#include "model/presets.h"
 
 namespace gpuplan {
 
-/// An existing path (a folder, `config.json` or `model_index.json`), else a preset's name or Hub id.
-Model load_model(const std::string& name);
+/// An existing path, else a preset's name or Hub id, else a model in Ollama's store or on the Hub.
+/// It may lack a structure; `inspect` can still say what it stores.
+Model read_model(const std::string& name, const InputSizes& sizes = {});
 
-/// The short names in data/models/presets.json.
-std::vector<std::string> preset_names();
-Model load_preset(const std::string& short_name);
+/// The same, refusing one that nothing can be predicted for.
+Model load_model(const std::string& name, const InputSizes& sizes = {});
+
+inline InputSizes input_sizes(const Workload& workload) { return {workload.seq, workload.image_size}; }
 
 }  // namespace gpuplan

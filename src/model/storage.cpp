@@ -2,48 +2,21 @@
 
 #include <fmt/core.h>
 
-#include "model/gguf_types.h"
+#include "model/quantised/gguf_types.h"
+#include "model/quantised/packing.h"
 
 namespace gpuplan {
-namespace {
-
-// These formats leave embeddings, the head, norms, biases and convolutions as they are.
-bool is_layer_matrix(Role role) {
-  return (role >= Role::query && role <= Role::mlp_out) || role == Role::projection;
-}
-
-Bytes packed_element(const Quantisation& format, const Weight& weight) {
-  const double packed = format.bits / 8.0;
-  const double group = format.group > 0 ? format.group : weight.columns;
-  const double with_scales = packed + (2 + packed) / group;  // An FP16 scale and a packed zero point.
-  switch (format.method) {
-    case Quant::awq:
-      return Bytes(with_scales);
-    case Quant::gptq:  // Also a 32-bit group index per input.
-      return Bytes(with_scales + 4 / weight.rows);
-    case Quant::nf4:  // An FP32 scale per 64, or an 8-bit one with an FP32 scale per 256 of those.
-      return Bytes(0.5 + (format.nested_scales ? 1 + 4.0 / 256 : 4) / 64);
-    case Quant::nvfp4:
-      return Bytes(0.5 + 1.0 / 16);
-    case Quant::mxfp4:
-      return Bytes(0.5 + 1.0 / 32);
-    default:  // Eight bits, and an FP32 scale per output.
-      return Bytes(1 + 4 / weight.columns);
-  }
-}
-
-}  // namespace
 
 Quantisation requested_quantisation(const Workload& workload, const Model& model) {
   const Adapter adapter = workload.adapter.value_or(Adapter::none);
   const bool full_training = workload.training() && adapter == Adapter::none;
   Quantisation chosen = model.quantisation;
   if (workload.quant) {
-    if (*workload.quant != chosen.method) chosen = {.method = *workload.quant};
+    const bool own = *workload.quant == chosen.method && !(model.saved_as_gguf && (!model.saved_format.empty() || chosen.method == Quant::none));
+ if (!own) chosen = {.method = *workload.quant};
   } else if (full_training && workload.dtype) {
     chosen = {};
-  } else if (!workload.training() && workload.dtype == Precision::fp8) {
-    chosen = {.method = Quant::fp8};
+  } else if (!workload.training() && workload.dtype == Precision::fp8) { if (chosen.method != Quant::fp8) chosen = {.method = Quant::fp8};
   } else if (adapter == Adapter::qlora && chosen.method == Quant::none) {
     chosen = {.method = Quant::nf4};
   }
@@ -68,16 +41,30 @@ Graph stored_graph(const Model& model, const Phase& phase, const Quantisation& q
                    Bytes dense_element) {
   Graph graph = phase.graph;
   for (Weight& weight : graph.weights) weight.element_size = dense_element;
-  if (quantisation.method == Quant::none || !phase.central) return graph;
-  if (is_gguf(quantisation.method)) {
+  if (quantisation.as_saved) {
+ for (Weight& weight : graph.weights) {
+   weight.element_size = weight.saved_size.value_or(dense_element);
+   weight.quantised = weight.element_size < Bytes(2);
+ }
+ return graph;
+}
+if (quantisation.method == Quant::none || !phase.central) return graph;
+  if (is_gguf(quantisation.method) || quantisation.in_gguf) {
     store_as_gguf(graph, quantisation.method, model.modality != Modality::language, model.family == "falcon");
     return graph;
   }
-  for (Weight& weight : graph.weights) {
-    weight.quantised = is_layer_matrix(weight.role);
-    if (weight.quantised) weight.element_size = packed_element(quantisation, weight);
+  // MXFP4 is for the experts, where there are any.
+const bool experts_only = quantisation.method == Quant::mxfp4 && std::ranges::any_of(graph.weights, [](const Weight& w) { return w.experts > 1; });
+const Packing packing = usual_packing(quantisation.method);
+for (Weight& weight : graph.weights) { weight.quantised = is_layer_matrix(weight) && (!experts_only || weight.experts > 1);
+ if (weight.quantised) weight.element_size = packing.element_size(weight);
   }
   return graph;
+}
+
+std::string format_name(const Model& model, const Quantisation& quantisation) {
+ if (quantisation.as_saved && !model.saved_format.empty()) return model.saved_format;
+ return quantisation.method == Quant::none ? "" : name_of(quantisation.method);
 }
 
 Bytes weights_size(const Graph& graph) {

@@ -11,6 +11,9 @@ Quantisation requested_quantisation(const Workload& workload, const Model& model
 Graph stored_graph(const Model& model, const Phase& phase, const Quantisation& quantisation,
                    Bytes dense_element);
 
+/// Empty for weights that are not quantised.
+std::string format_name(const Model& model, const Quantisation& quantisation);
+
 Bytes weights_size(const Graph& graph);
 
 /// Bytes of one stored weight at this precision. Mixed precision keeps FP32 weights.

@@ -1,61 +1,61 @@
 #include "model/families/families.h"
 
-#include "model/quant_config.h"
+#include "model/families/family.h"
 
 namespace gpuplan {
 namespace {
 
-struct Family {
-  std::string_view model_type;
-  std::string_view name;
-  Model (*importer)(const Config&);
-};
-
-constexpr Family families[] = {
-    {"llama", "llama", import_llama},
-    {"mistral", "mistral", import_mistral},
-    {"qwen2", "qwen2", import_qwen2},
-    {"qwen3", "qwen3", import_qwen3},
-    {"falcon", "falcon", import_falcon},
-    {"RefinedWeb", "falcon", import_falcon},
-    {"RefinedWebModel", "falcon", import_falcon},
-    {"mpt", "mpt", import_mpt},
-    {"whisper", "whisper", import_whisper},
-};
-
-// Another head, or none, changes the count; sizing it as a text generator would be a silent guess.
-void require_generator(const Config& config) {
-  for (const std::string& name : config.texts("architectures")) {
-    const bool other_head = name.ends_with("Classification") || name.ends_with("QuestionAnswering") ||
-                            name.ends_with("RewardModel");
-    if (other_head) {
-      config.fail(quote(name) + " is not a generating model, and this version sizes only those",
-                  "give the model that it was fine-tuned from, for an upper bound");
+const Families& all_families() {
+  static const Families all = [] {
+    Families list;
+    for (const auto group : {llama_families, gemma_families, gpt_families, expert_families, deepseek_families, hybrid_families,
+          multimodal_families, bert_families, seq2seq_families, whisper_families, clip_families, vit_families, convnet_families}) {
+      for (const Family& family : group()) list.push_back(family);
     }
-  }
+    return list;
+  }();
+  return all;
+}
+
+const Family* find_family(std::string_view type) {
+  const auto found = std::ranges::find(all_families(), type, &Family::type);
+  return found == all_families().end() ? nullptr : &*found;
 }
 
 }  // namespace
 
-Model import_model(const Config& config) {
+std::vector<std::string> known_model_types() {
+  std::vector<std::string> types;
+  for (const Family& family : all_families()) types.emplace_back(family.type);
+  return types;
+}
+
+bool is_known_model_type(std::string_view type) { return find_family(type) != nullptr; }
+
+void refuse_model_type(const Config& config) {
   const std::string type = config.text({"model_type"});
-  std::vector<std::string> known;
-  for (const Family& family : families) {
-    if (family.model_type == type) {
-      require_generator(config);
-      Model model = family.importer(config);
-      model.family = family.name;
-      model.saved_as_fp16 = config.text({"dtype", "torch_dtype"}) == "float16";
-      model.quantisation = read_quantisation(config);
-      return model;
-    }
-    if (!contains(known, family.name)) known.emplace_back(family.name);
-  }
-  if (config.has("_class_name") || type == "clip_text_model") {
-    config.fail("this is one component of a pipeline", "give the folder that holds model_index.json");
-  }
-  config.fail(type.empty() ? "there is no model_type" : "model_type " + quote(type) + " is not supported",
-              "use a config of type " + either(known) + ", or a Stable Diffusion folder");
+  if (config.has("peft_type") || config.has("base_model_name_or_path"))
+    config.fail("this describes an adapter, not a model", "give the model that it was trained on");
+  const std::vector<std::string> near = nearest(type, known_model_types());
+  config.fail(type.empty() ? "there is no model_type" : "model_type " + quote(type) + " is not known",
+              (near.empty() || type.empty() ? "" : "the nearest known is " + either(near) + "; ") +
+                  "give the folder with its safetensors, a GGUF or an ONNX export, whose tensors can be read");
+}
+
+DecoderSpec nested_decoder(const Config& config, std::string_view type) {
+  const Family* family = find_family(type);
+  if (family == nullptr || family->decoder == nullptr)
+    config.fail("the text model's type " + quote(type) + " is not known", "give its GGUF, whose tensors can be read");
+  return family->decoder(config.with_defaults(family->defaults));
+}
+
+Model import_model(const Config& config, const InputSizes& sizes) {
+  const Family* family = find_family(config.text({"model_type"}));
+  if (family == nullptr) refuse_model_type(config);
+  const Config completed = config.with_defaults(family->defaults);
+  Model model = family->decoder != nullptr ? decoder_model(completed, family->decoder(completed)) : family->model(completed, sizes);
+  model.family = family->name.empty() ? family->type : family->name;
+  return model;
 }
 
 }  // namespace gpuplan

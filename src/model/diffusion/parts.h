@@ -9,8 +9,8 @@ namespace gpuplan {
 inline constexpr std::size_t most_levels = 8;
 inline constexpr int most_blocks_per_level = 16;
 
-Graph clip_text_encoder(const Config& config, bool projected);
-Graph safety_checker(const Config& config);
+Graph sd3_transformer(const Config& config, double text_tokens);
+Graph flux_transformer(const Config& config, double text_tokens);
 Graph unet(const Config& config, double text_tokens);
 Graph vae_encoder(const Config& config);
 Graph vae_decoder(const Config& config);

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "model/families/diffusion_parts.h"
+#include "model/diffusion/parts.h"
 
 namespace gpuplan {
 
@@ -11,7 +11,7 @@ std::vector<int> level_channels(const Config& config) {
                             most_levels),
                 "use the config.json that was published with the weights");
   }
-  return config.sizes({"block_out_channels"}, levels, {});
+  return config.sizes({"block_out_channels"}, levels);
 }
 
 TensorId add_norm_conv(GraphBuilder& builder, const std::string& name, TensorId x, double channels) {

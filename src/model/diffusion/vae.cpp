@@ -1,8 +1,8 @@
 // diffusers' AutoencoderKL.
 #include <cmath>
 
-#include "model/families/diffusion_parts.h"
-#include "model/families/transformer.h"
+#include "model/diffusion/parts.h"
+#include "model/blocks/layer.h"
 
 namespace gpuplan {
 namespace {

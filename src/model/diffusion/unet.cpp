@@ -1,10 +1,12 @@
 // diffusers' UNet2DConditionModel, with the blocks that Stable Diffusion 1, 2 and XL use.
 #include "core/names.h"
-#include "model/families/diffusion_parts.h"
-#include "model/families/transformer.h"
+#include "model/diffusion/parts.h"
+#include "model/blocks/layer.h"
 
 namespace gpuplan {
 namespace {
+
+constexpr int most_depth = 256;
 
 struct Level {
   int channels = 0;
@@ -24,7 +26,9 @@ void refuse_other_designs(const Config& config) {
                           "cross_attention_norm", "reverse_transformer_layers_per_block"}) {
     if (config.has(key)) refuse(key);
   }
-  if (config.flag("dual_cross_attention", false)) refuse("dual_cross_attention");
+  for (const char* key : {"dual_cross_attention", "only_cross_attention"}) {
+ if (config.is_list(key) || config.flag(key)) refuse(key);
+}
   if (config.switched_off("mid_block_type")) refuse("no middle block");
   for (const char* key : {"conv_in_kernel", "conv_out_kernel"}) {
     if (config.optional_size({key}).value_or(3) != 3) refuse(std::string("another ") + key);
@@ -45,10 +49,10 @@ void refuse_other_designs(const Config& config) {
 std::vector<Level> read_levels(const Config& config) {
   const std::vector<int> channels = level_channels(config);
   const std::size_t count = channels.size();
-  const auto resnets = config.sizes({"layers_per_block"}, count, 2, most_blocks_per_level);
+  const auto resnets = config.sizes({"layers_per_block"}, count, most_blocks_per_level);
   // `attention_head_dim` is misnamed: it holds the number of heads.
-  const auto heads = config.sizes({"num_attention_heads", "attention_head_dim"}, count, 8);
-  const auto depth = config.sizes({"transformer_layers_per_block"}, count, 1, Config::most_layers);
+  const auto heads = config.sizes({"num_attention_heads", "attention_head_dim"}, count);
+  const auto depth = config.sizes({"transformer_layers_per_block"}, count, most_depth);
   const auto down = config.texts("down_block_types");
   const auto up = config.texts("up_block_types");
   std::vector<Level> levels;
@@ -115,13 +119,12 @@ class UnetBuilder {
     if (!attends) return x;
     const AttentionSpec attention{.shape = even_heads(config_, level.channels, level.heads),
                                   .output_bias = true};
-    const LayerSpec layers{.count = level.depth,
-                           .attention = attention,
+    const LayerSpec layers{.mixer = attention,
                            .cross_attention = attention,
                            .cross_source = text_,
-                           .mlp = {4.0 * level.channels, Gating::fused, true}};
+                           .mlp = MlpSpec{4.0 * level.channels, Gating::fused, true}};
     TensorId y = project("transformer.in", builder_.norm("transformer.norm", OpKind::group_norm, x, true));
-    y = add_layers(builder_, "transformer", layers, y);
+    y = add_layers(builder_, "transformer", layers, level.depth, y);
     builder_.begin("convolutions", Place::layers);
     return builder_.add(x, project("transformer.out", y));
   }
