@@ -19,6 +19,15 @@ struct StoredTensor {
 };
 
 struct Checkpoint {
+  /// The largest published checkpoints have about 300,000 tensors, and the most finely split about 1,200
+  /// files.
+  static constexpr std::uint64_t most_tensors = 2'000'000;
+  static constexpr std::uint64_t most_files = 20'000;
+  static constexpr std::uint64_t most_dimensions = 16;
+  static constexpr std::uint64_t longest_name = 1024;
+  /// In one tensor. It keeps every count exact as a double, and a tensor's size far from overflow.
+  static constexpr std::uint64_t most_elements = std::uint64_t{1} << 46U;
+
   std::string format;  ///< Such as "safetensors" or "GGUF v3".
   std::string origin;  ///< The first file or the index, quoted.
   int files = 1;
