@@ -1,0 +1,39 @@
+# A project of its own, because libFuzzer needs Clang. scripts/fuzz builds and runs it.
+cmake_minimum_required(VERSION 3.22)
+project(gpuplan_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH root)
+
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link ${sanitizers})
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(-fsanitize=fuzzer ${sanitizers})
+
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS RELATIVE ${root}/data ${root}/data/*.csv ${root}/data/*.json)
+list(TRANSFORM data_files PREPEND ${root}/data/ OUTPUT_VARIABLE data_paths)
+add_custom_command(
+  OUTPUT embedded_data.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${root}/data "-DFILES=${data_files}" -DOUTPUT=embedded_data.cpp
+          -P ${root}/cmake/embed.cmake
+  DEPENDS ${data_paths} ${root}/cmake/embed.cmake
+  VERBATIM)
+
+set(folders core hardware workload formats hub graph onnx model)
+list(TRANSFORM folders REPLACE "(.+)" "${root}/src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+add_library(readers STATIC ${sources} embedded_data.cpp)
+target_include_directories(readers PUBLIC ${root}/include ${root}/src)
+target_link_libraries(readers PUBLIC fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz-${name} ${source})
+  target_link_libraries(fuzz-${name} PRIVATE readers)
+endforeach()

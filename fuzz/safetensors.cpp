@@ -1,0 +1,5 @@
+#include "formats/safetensors.h"
+
+#include "fuzz.h"
+
+void gpuplan::fuzz(ByteSource& input) { read_safetensors(input); }

@@ -1,0 +1,7 @@
+#include "formats/sniff.h"
+
+#include "fuzz.h"
+
+void gpuplan::fuzz(ByteSource& input) {
+  for (const char* name : {"model", "model.bin", "model.safetensors"}) sniff(input, name);
+}
