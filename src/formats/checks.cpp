@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "core/format.h"
 #include "core/text.h"
@@ -70,17 +71,26 @@ std::uint64_t check_extents(const std::string& origin, std::vector<Extent> exten
   return end;
 }
 
-TensorNames::TensorNames(const std::vector<StoredTensor>& tensors) {
-  entries_.reserve(tensors.size());
-  for (const StoredTensor& tensor : tensors)
-    entries_.push_back({std::hash<std::string_view>()(tensor.name), tensor.name, entries_.size()});
-  std::sort(entries_.begin(), entries_.end());
+TensorNames::TensorNames(const std::vector<StoredTensor>& tensors)
+    : entries_(tensors.size()), starts_(tensors.size() / 2 + 2) {
+  std::vector<std::size_t> hashes;
+  hashes.reserve(tensors.size());
+  for (const StoredTensor& tensor : tensors) hashes.push_back(std::hash<std::string_view>()(tensor.name));
+  // A counting sort: each bucket fills from its end, which leaves its start behind.
+  for (const std::size_t hash : hashes) ++starts_[bucket_of(hash)];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for (std::size_t i = 0; i < tensors.size(); ++i)
+    entries_[static_cast<std::size_t>(--starts_[bucket_of(hashes[i])])] = {hashes[i], tensors[i].name, i};
+  for (std::size_t i = 0; i + 1 < starts_.size(); ++i)
+    std::sort(entries_.begin() + starts_[i], entries_.begin() + starts_[i + 1]);
 }
 
 bool TensorNames::contains(std::string_view name) const {
   const Entry wanted{std::hash<std::string_view>()(name), name, 0};
-  const auto found = std::lower_bound(entries_.begin(), entries_.end(), wanted);
-  return found != entries_.end() && found->name == name;
+  const std::size_t bucket = bucket_of(wanted.hash);
+  const auto end = entries_.begin() + starts_[bucket + 1];
+  const auto found = std::lower_bound(entries_.begin() + starts_[bucket], end, wanted);
+  return found != end && found->name == name;
 }
 
 std::vector<std::pair<std::size_t, std::size_t>> TensorNames::repeats() const {

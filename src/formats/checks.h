@@ -48,7 +48,6 @@ class TensorNames {
   std::vector<std::pair<std::size_t, std::size_t>> repeats() const;
 
  private:
-  // Sorted and not hashed into buckets, so that no choice of names makes it slow.
   struct Entry {
     std::size_t hash = 0;
     std::string_view name;
@@ -56,7 +55,12 @@ class TensorNames {
 
     friend auto operator<=>(const Entry&, const Entry&) = default;
   };
+
+  std::size_t bucket_of(std::size_t hash) const { return hash % (starts_.size() - 1); }
+
+  // A hash table whose buckets are sorted, so that even names chosen to collide are found quickly.
   std::vector<Entry> entries_;
+  std::vector<std::int32_t> starts_;  // Of each bucket in `entries_`, and then the end of the last.
 };
 
 /// Keeps one of the tensors that several files hold alike, as a loader would. Throws for any other repeat.
