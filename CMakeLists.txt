@@ -50,6 +50,7 @@ add_library(gpuplan::gpuplan ALIAS gpuplan_core)
 target_include_directories(gpuplan_core PUBLIC include PRIVATE src)
 target_compile_features(gpuplan_core PUBLIC cxx_std_20)
 target_link_libraries(gpuplan_core PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(gpuplan_core PRIVATE ${CMAKE_DL_LIBS})
 
 # For the project's own programs, which also use the internal headers.
 add_library(gpuplan_internal INTERFACE)
