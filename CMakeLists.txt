@@ -25,6 +25,7 @@ endif()
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/varint.hpp REQUIRED)
 
 file(GLOB_RECURSE data_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/data data/*.csv data/*.json)
 list(TRANSFORM data_files PREPEND ${PROJECT_SOURCE_DIR}/data/ OUTPUT_VARIABLE data_paths)
@@ -48,12 +49,14 @@ sources_in(library_sources core hardware workload formats hub graph onnx model p
 add_library(gpuplan_core STATIC ${library_sources} embedded_data.cpp)
 add_library(gpuplan::gpuplan ALIAS gpuplan_core)
 target_include_directories(gpuplan_core PUBLIC include PRIVATE src)
+target_include_directories(gpuplan_core SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_compile_features(gpuplan_core PUBLIC cxx_std_20)
 target_link_libraries(gpuplan_core PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 # For the project's own programs, which also use the internal headers.
 add_library(gpuplan_internal INTERFACE)
 target_include_directories(gpuplan_internal INTERFACE src)
+target_include_directories(gpuplan_internal SYSTEM INTERFACE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(gpuplan_internal INTERFACE gpuplan_core fmt::fmt nlohmann_json::nlohmann_json)
 
 sources_in(cli_sources cli)

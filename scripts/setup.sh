@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034  # The scripts that source this file use it.
-build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev nlohmann-json3-dev)
+build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libprotozero-dev nlohmann-json3-dev)
 
 # Installs whichever of the named Debian packages are missing. Other systems have to bring their own.
 install_packages() {
@@ -35,9 +35,9 @@ configure() {
 $log
 
 error: the build could not be configured
-hint: install a C++20 compiler, CMake 3.22, Ninja, CLI11, fmt and nlohmann-json; for the tests also
+hint: install a C++20 compiler, CMake 3.22, Ninja, CLI11, fmt, protozero and nlohmann-json; for the tests also
       GoogleTest, RapidCheck and Eigen. With Homebrew:
-      brew install cmake ninja cli11 fmt nlohmann-json googletest rapidcheck eigen
+      brew install cmake ninja cli11 fmt protozero nlohmann-json googletest rapidcheck eigen
 TEXT
     exit 2
   fi

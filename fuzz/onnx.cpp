@@ -1,0 +1,49 @@
+// Any bytes give either an Error or a graph that the passes after the reader can take.
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+
+#include "gpuplan/error.h"
+#include "graph/backward.h"
+#include "graph/liveness.h"
+#include "graph/lower.h"
+#include "onnx/import.h"
+
+namespace gpuplan {
+namespace {
+
+void insist(bool holds) {
+  if (!holds) std::abort();
+}
+
+void check(const OnnxModel& model) {
+  for (const Op& op : model.graph.blocks.front().ops) {
+    insist(!op.outputs.empty());
+    insist(!is_product(op.kind) || !op.weights.empty());
+  }
+  double stored = 0;
+  for (const StoredTensor& tensor : model.checkpoint.tensors) stored += tensor.elements;
+  insist(parameter_count(model.graph) == stored);
+  const double flops = dense_flops(model.graph, {}).value();
+  insist(std::isfinite(flops) && flops >= 0);
+
+  const Graph expanded = expand_attention(add_loss(model.graph, Loss{}));
+  for (const Graph& lowered : {decompose(expanded), merge_elementwise(merge_products(expanded))}) {
+    const Graph trained = add_backward(lowered, Recompute::none);
+    insist(std::isfinite(peak_live_bytes({trained, {}}, 1, true).value()));
+  }
+}
+
+}  // namespace
+}  // namespace gpuplan
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer fixes the name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    const auto source = gpuplan::open_bytes("'fuzz.onnx'", std::string(data, data + size));
+    gpuplan::check(gpuplan::read_onnx(*source, {}));
+  } catch (const gpuplan::Error&) {
+    return 0;
+  }
+  return 0;
+}
