@@ -97,6 +97,7 @@ struct Estimate {
   bool supported = true;   ///< False if only an old release of the engine runs on this card.
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
+  bool makes_images = false;  ///< Its samples are generated pictures.
 
   std::optional<double> value(Metric metric) const {
     const auto found = metrics.find(metric);

@@ -148,6 +148,32 @@ struct ModelCounts {
   Bytes kv_per_token;
   double lora_parameters = 0;
   Flops forward_flops;
+  Bytes state;  ///< What recurrent layers keep for one sequence, whatever its length.
+};
+
+/// The embeddings, attention, experts or another part of one component.
+struct ModelPart {
+  std::string component;
+  std::string name;
+  ModelCounts counts;
+  std::string shape;
+};
+
+/// The values that one file gave, and the defaults that stood in for those it left out.
+struct ValueSource {
+  std::string origin;
+  std::vector<std::pair<std::string, std::string>> given;
+  std::vector<std::pair<std::string, std::string>> defaults;
+};
+
+/// What the headers of the weights files hold.
+struct CheckpointFacts {
+  std::string format;
+  int files = 0;
+  double tensors = 0;
+  double elements = 0;
+  Bytes size;
+  std::map<std::string, Bytes> types;
 };
 
 struct InspectReport {
@@ -155,8 +181,15 @@ struct InspectReport {
   std::string family;
   std::string source;
   ModelCounts counts;
-  std::map<std::string, ModelCounts> components;  ///< Of a pipeline or an encoder-decoder.
+  std::map<std::string, ModelCounts> components;  ///< Of a model that has several.
   std::vector<std::string> assumptions;
+  std::vector<std::string> warnings;
+  bool guess = false;           ///< The structure comes from conventions, not from a known family.
+  bool structure_known = true;  ///< Otherwise `counts` holds only parameters and weights.
+  std::string weights_format;
+  std::vector<ModelPart> parts;
+  std::vector<ValueSource> read;
+  std::optional<CheckpointFacts> checkpoint;
 };
 
 }  // namespace gpuplan

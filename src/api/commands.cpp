@@ -76,7 +76,8 @@ std::optional<EstimateReport> fitting_estimate(Predictor& predictor, const Quest
 
 void add_fitting_presets(const Question& question, FitsReport& report) {
   std::vector<Model> models;
-  for (const std::string& name : preset_names()) models.push_back(load_preset(name));
+  for (const std::string& name : preset_names())
+    models.push_back(load_preset(name, input_sizes(question.workload)));
   std::ranges::stable_sort(models, std::greater(), &Model::parameters);
   std::vector<Error> refusals;
   for (const Model& model : models) {
@@ -100,14 +101,14 @@ void add_fitting_presets(const Question& question, FitsReport& report) {
 
 EstimateReport estimate(const Request& request) {
   const Question question = read_request(Command::estimate, request);
-  const Model model = load_model(request.model);
+  const Model model = load_model(request.model, input_sizes(question.workload));
   Predictor predictor(model);
   return advised_estimate(predictor, question.workload, question.market);
 }
 
 RecommendReport recommend(const Request& request) {
   const Question question = read_request(Command::recommend, request);
-  const Model model = load_model(request.model);
+  const Model model = load_model(request.model, input_sizes(question.workload));
   Predictor predictor(model);
   return recommend(predictor, question);
 }
@@ -116,7 +117,7 @@ CompareReport compare(const Request& request) {
   const Question question = read_request(Command::compare, request);
   if (question.workload.gpu.empty())
     throw Error("no --gpu was given", "list the cards, such as --gpu 4090,a100,h100");
-  const Model model = load_model(request.model);
+  const Model model = load_model(request.model, input_sizes(question.workload));
   Predictor predictor(model);
   CompareReport report{.model = model.name};
   std::vector<Error> refusals;
@@ -145,7 +146,7 @@ FitsReport fits(const Request& request) {
     add_fitting_presets(question, report);
     return report;
   }
-  const Model model = load_model(request.model);
+  const Model model = load_model(request.model, input_sizes(question.workload));
   Predictor predictor(model);
   report.models.push_back(advised_estimate(predictor, question.workload, question.market));
   report.headroom = find_headroom(predictor, workload);

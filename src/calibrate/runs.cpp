@@ -39,9 +39,11 @@ std::vector<Observation> read_runs(const std::filesystem::path& file, const std:
     const auto metric = find_named<Metric>(row.text("metric"));
     if (!metric) continue;
     try {
-      std::shared_ptr<Subject>& subject = subjects[row.text("model")];
-      if (!subject) subject = std::make_shared<Subject>(load_model((models / row.text("model")).string()));
       const Workload workload = workload_of(table, row);
+      std::shared_ptr<Subject>& subject = subjects[row.text("model") + " " + row.text("image-size")];
+      if (!subject)
+        subject = std::make_shared<Subject>(
+            load_model((models / row.text("model")).string(), input_sizes(workload)));
       const auto predict = [=, machine = machine_for(workload)](const Constants& constants) {
         subject->constants = constants;
         return subject->predictor.estimate(workload, machine).value(*metric);

@@ -1,4 +1,4 @@
-// `compare`, `fits` and `inspect`.
+// `compare` and `fits`.
 #include <fmt/core.h>
 
 #include "cli/render.h"
@@ -86,15 +86,6 @@ void render_headroom(Page& page, const FitsReport& report) {
   render_shared_assumptions(page, {&estimate});
 }
 
-Page::Row counts_row(const std::string& name, const ModelCounts& counts) {
-  return {name,
-          show_exact(counts.parameters),
-          show(counts.weights),
-          counts.kv_per_token > Bytes() ? show(counts.kv_per_token) : "-",
-          counts.lora_parameters > 0 ? show_count(counts.lora_parameters) : "-",
-          show(counts.forward_flops)};
-}
-
 }  // namespace
 
 void render(Page& page, const CompareReport& report) {
@@ -152,21 +143,6 @@ void render(Page& page, const FitsReport& report) {
   if (report.left_out.empty()) return;
   page.heading("Too large, or not for this set-up");
   page.line(join(report.left_out, ", "), Tone::plain, "  ");
-}
-
-void render(Page& page, const InspectReport& report) {
-  page.line(fmt::format("{} ({}): {} parameters, {} of weights", report.model, report.family,
-                        show_count(report.counts.parameters), show(report.counts.weights)),
-            Tone::strong);
-  std::vector<Page::Row> rows{
-      {"", "parameters", "weights", "cache per token", "LoRA parameters", "forward pass"}};
-  for (const auto& [name, counts] : report.components) rows.push_back(counts_row(name, counts));
-  rows.push_back(counts_row("all", report.counts));
-  page.raw("");
-  page.table(rows, "lrrrrr");
-  page.raw("");
-  page.line(report.source, Tone::plain, "Source: ");
-  page.list("Assumptions", report.assumptions, Tone::faint);
 }
 
 }  // namespace gpuplan

@@ -66,7 +66,8 @@ Config::Found Config::find(Keys keys) const {
 Config::Found Config::required(Keys keys) const {
   const Found found = find(keys);
   if (found.value == nullptr)
-    fail(fmt::format("{}{} is missing", path_, found.key), "use the config.json that was published with the weights");
+    fail(fmt::format("{}{} is missing", path_, found.key),
+         "use the config.json that was published with the weights");
   return found;
 }
 
@@ -74,12 +75,15 @@ void Config::record(const Found& found) const {
   const std::string key = path_ + std::string(found.key);
   if (std::ranges::find(*readings_, key, &Reading::key) != readings_->end()) return;
   std::string value = found.value->dump(-1, ' ', false, Json::error_handler_t::replace);
-  if (value.size() > longest_reading && found.value->is_structured()) value = fmt::format("({} entries)", found.value->size());
+  if (value.size() > longest_reading && found.value->is_structured())
+    value = fmt::format("({} entries)", found.value->size());
   readings_->push_back({key, printable(value), found.defaulted});
 }
 
 bool Config::has(std::string_view key) const { return member(*object_, key) != nullptr; }
-bool Config::switched_off(std::string_view key) const { return object_->contains(std::string(key)) && !has(key); }
+bool Config::switched_off(std::string_view key) const {
+  return object_->contains(std::string(key)) && !has(key);
+}
 bool Config::is_text(std::string_view key) const { return has(key) && find({key}).value->is_string(); }
 bool Config::is_list(std::string_view key) const { return has(key) && find({key}).value->is_array(); }
 
@@ -89,10 +93,13 @@ std::vector<std::string> Config::keys() const {
   return names;
 }
 
-void Config::fail(const std::string& cause, const std::string& hint) const { throw Error(origin_ + ": " + cause, hint); }
+void Config::fail(const std::string& cause, const std::string& hint) const {
+  throw Error(origin_ + ": " + cause, hint);
+}
 
 void Config::wrong(const Found& found, std::string_view wanted) const {
-  fail(fmt::format("{}{} is {}", printable(path_), printable(found.key), quote(found.value->dump())), fmt::format("it must be {}", wanted));
+  fail(fmt::format("{}{} is {}", printable(path_), printable(found.key), quote(found.value->dump())),
+       fmt::format("it must be {}", wanted));
 }
 
 int Config::whole(const Found& found, const Json& value, int least, int most) const {
@@ -136,7 +143,8 @@ std::vector<int> Config::counts(std::string_view key) const {
   const Found found = find({key});
   std::vector<int> result;
   if (found.value == nullptr) return result;
-  if (!found.value->is_array() || found.value->size() > most_layers) wrong(found, fmt::format("a list of up to {} numbers", most_layers));
+  if (!found.value->is_array() || found.value->size() > most_layers)
+    wrong(found, fmt::format("a list of up to {} numbers", most_layers));
   for (const Json& item : *found.value) result.push_back(whole(found, item, 0, most_size));
   return result;
 }

@@ -69,7 +69,8 @@ class Config {
   /// A nested object; an empty one if absent.
   Config child(std::string_view key) const;
 
-  [[noreturn]] void fail(const std::string& cause, const std::string& hint = "check it against the published config") const;
+  [[noreturn]] void fail(const std::string& cause,
+                         const std::string& hint = "check it against the published config") const;
 
  private:
   struct Found {

@@ -55,7 +55,8 @@ std::string to_strict_json(const std::string& origin, std::string_view text) {
 Json setting_value(const std::string& text) {
   if (text.starts_with('[')) {
     Json list = Json::array();
-    for (const std::string& item : split(text.substr(1, text.size() - 2), ';')) list.push_back(setting_value(item));
+    for (const std::string& item : split(text.substr(1, text.size() - 2), ';'))
+      list.push_back(setting_value(item));
     return list;
   }
   const bool literal = text == "true" || text == "false" || text == "null" ||
@@ -76,8 +77,9 @@ Json parse_json_object(const std::string& origin, std::string_view text) {
     if (syntax != nullptr && syntax->byte > trim(strict).size() + strict.find_first_not_of(" \t\r\n"))
       throw Error(origin + " is truncated: its JSON stops short", "download the file again");
     const std::string_view detail = problem.what();
-    throw Error(fmt::format("{} is not valid JSON:{}", origin, printable(detail.substr(detail.find(']') + 1, 200))),
-                "correct it there, or download the file again");
+    throw Error(
+        fmt::format("{} is not valid JSON:{}", origin, printable(detail.substr(detail.find(']') + 1, 200))),
+        "correct it there, or download the file again");
   }
   if (!object.is_object()) throw Error(origin + " does not hold a JSON object", "give a model's config.json");
   return object;

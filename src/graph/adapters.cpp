@@ -5,7 +5,7 @@ namespace {
 
 bool is_targeted(const Weight& weight, LoraTargets targets) {
   if (weight.experts > 1) return false;  // peft's all-linear passes over fused experts.
- switch (weight.role) {
+  switch (weight.role) {
     case Role::query:
     case Role::value:
     case Role::fused_qkv:

@@ -17,8 +17,8 @@ class GraphBuilder {
   double width(TensorId id) const { return tensor(id).width.factor; }
   TensorId input(Extent positions, double width, Split split = {});
   /// The weight is another phase's, and is counted there.
- void borrow(WeightId id) { graph_.weights[id].borrowed = true; }
-/// A weight that no costed operator reads.
+  void borrow(WeightId id) { graph_.weights[id].borrowed = true; }
+  /// A weight that no costed operator reads.
   WeightId parameter(const std::string& name, Role role, double rows, double columns = 1);
 
   struct Embedded {
@@ -70,8 +70,8 @@ class GraphBuilder {
   /// Pooling, padding or gathering: a pass over `x` that yields another shape.
   TensorId rearrange(TensorId x, Extent positions, double width);
   /// Adds up the positions of `x` that belong together.
- TensorId sum(TensorId x, Extent positions);
-/// A slice or reshape, which costs nothing.
+  TensorId sum(TensorId x, Extent positions);
+  /// A slice or reshape, which costs nothing.
   TensorId view(TensorId x, Extent positions, double width);
   /// A recurrence over the positions of `inputs`, with `state` values for each sequence.
   TensorId scan(const std::vector<TensorId>& inputs, double width, double state);

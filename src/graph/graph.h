@@ -100,12 +100,12 @@ struct Weight {
   int active_experts = 1;  ///< Of those, the ones that a token passes through.
   Split split;
   bool split_by_input = false;
-  bool tied = false;  ///< A token embedding that is also the head.
-  bool borrowed = false; ///< Held by another graph.
- bool trainable = true;
+  bool tied = false;      ///< A token embedding that is also the head.
+  bool borrowed = false;  ///< Held by another graph.
+  bool trainable = true;
   bool quantised = false;
-  Bytes element_size{2};  ///< The mean, with its share of scales.
- std::optional<Bytes> saved_size; ///< The same in the model's own files, where they set it.
+  Bytes element_size{2};            ///< The mean, with its share of scales.
+  std::optional<Bytes> saved_size;  ///< The same in the model's own files, where they set it.
 
   double elements() const { return borrowed ? 0 : rows * columns * count * experts; }
   Bytes size() const { return element_size * elements(); }

@@ -90,7 +90,7 @@ Graph expand_attention(Graph graph) {
   for (Block& block : graph.blocks) {
     std::vector<Op> ops;
     for (Op& op : block.ops) {
-      if (op.kind != OpKind::attention) {
+      if (op.kind != OpKind::attention || op.attention.value_size == 0) {
         ops.push_back(std::move(op));
         continue;
       }
@@ -126,8 +126,8 @@ Graph merge_products(Graph graph) {
     if (first.kind != OpKind::matmul || second.kind != OpKind::matmul || first.inputs != second.inputs)
       return false;
     const Weight& one = graph.weights[first.weights.front()];
-const Weight& other = graph.weights[second.weights.front()];
-if (one.trainable != other.trainable || one.quantised != other.quantised) return false;
+    const Weight& other = graph.weights[second.weights.front()];
+    if (one.trainable != other.trainable || one.quantised != other.quantised) return false;
     first.product.outputs += second.product.outputs;
     append_new(first.outputs, second.outputs);
     append_new(first.weights, second.weights);

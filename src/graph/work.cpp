@@ -144,7 +144,7 @@ Bytes state_size(const Graph& graph) {
 double active_parameter_count(const Graph& graph) {
   double idle = 0;
   for (const Weight& weight : graph.weights)
-    idle += weight.rows * weight.columns * weight.count * (weight.experts - weight.active_experts);
+    idle += weight.elements() / weight.experts * (weight.experts - weight.active_experts);
   return parameter_count(graph) - idle;
 }
 

@@ -20,7 +20,8 @@ constexpr std::string_view index_name = "model.safetensors.index.json";
 
 class Reader {
  public:
-  Reader(const ModelFiles& place, const InputSizes& sizes) : place_(place), files_(place.files), sizes_(sizes) {}
+  Reader(const ModelFiles& place, const InputSizes& sizes)
+      : place_(place), files_(place.files), sizes_(sizes) {}
 
   Model read_folder() {
     if (files_.has("model_index.json")) return read_file("model_index.json");
@@ -39,10 +40,12 @@ class Reader {
     if (kind == FileKind::gguf) return named(model_from_gguf(read_gguf(files_, name)));
     if (kind == FileKind::onnx) return named(model_from_onnx(*source, sizes_));
     if (kind == FileKind::unknown && !lower(name).ends_with(".json"))
-      throw Error(source->origin() + " is neither JSON, safetensors, GGUF nor ONNX", "give the model's folder or its config.json");
+      throw Error(source->origin() + " is neither JSON, safetensors, GGUF nor ONNX",
+                  "give the model's folder or its config.json");
     const Config config = Config::read(*source);
     if (config.text({"_class_name"}).ends_with("Pipeline"))
-      return import_pipeline(config, [this](const std::string& part) { return read_config(part + "/config.json"); });
+      return import_pipeline(config,
+                             [this](const std::string& part) { return read_config(part + "/config.json"); });
     return is_known_config(config) ? from_config(config) : with_weights_beside(config);
   }
 
@@ -57,7 +60,8 @@ class Reader {
   std::vector<std::string> names_ending(std::string_view ending) {
     std::vector<std::string> names = files_.list("");
     std::erase_if(names, [&](const std::string& name) {
-      const bool later_part = name.find("-of-") != std::string::npos && name.find("-00001-of-") == std::string::npos;
+      const bool later_part =
+          name.find("-of-") != std::string::npos && name.find("-00001-of-") == std::string::npos;
       return !lower(name).ends_with(ending) || later_part || lower(name).find("mmproj") != std::string::npos;
     });
     return names;
@@ -71,15 +75,18 @@ class Reader {
       if (names.empty()) continue;
       names.resize(std::min<std::size_t>(names.size(), 30));
       throw Error(fmt::format("{} holds several models: {}", place_.origin, printable(join(names, ", "))),
-                  place_.remote && ending == ".gguf" ? "add the format, as in REPOSITORY:Q4_K_M" : "give one of those files");
+                  place_.remote && ending == ".gguf" ? "add the format, as in REPOSITORY:Q4_K_M"
+                                                     : "give one of those files");
     }
-    throw Error(place_.origin + " holds neither config.json nor model_index.json, and no safetensors, GGUF or ONNX file",
+    throw Error(place_.origin +
+                    " holds neither config.json nor model_index.json, and no safetensors, GGUF or ONNX file",
                 "give the folder that does; in Hugging Face's cache that is snapshots/REVISION");
   }
 
   Model from_config(const Config& config) {
     Model model = model_from_config(config, sizes_);
-    if (!model.quantisation.as_saved && files_.has("hf_quant_config.json")) apply_modelopt_config(read_config("hf_quant_config.json"), model);
+    if (!model.quantisation.as_saved && files_.has("hf_quant_config.json"))
+      apply_modelopt_config(read_config("hf_quant_config.json"), model);
     return model;
   }
 
@@ -97,16 +104,17 @@ class Reader {
 
   Model from_safetensors(const std::string& name) {
     const Checkpoint checkpoint = read_safetensors(files_, name);
-    if (!files_.has("config.json")) return from_both(Config::from_settings(checkpoint.origin, ""), checkpoint);
+    if (!files_.has("config.json"))
+      return from_both(Config::from_settings(checkpoint.origin, ""), checkpoint);
     return from_both(read_config("config.json"), checkpoint);
   }
-
-  
 
   Model beside_pickle(const ByteSource& source) {
     if (!files_.has("config.json")) refuse_pickle(source.origin());
     Model model = from_config(read_config("config.json"));
-    model.notes.push_back(source.origin() + " belongs to a pickle, which is never opened: the sizes are those of the config.json beside it");
+    model.notes.push_back(
+        source.origin() +
+        " belongs to a pickle, which is never opened: the sizes are those of the config.json beside it");
     return model;
   }
 

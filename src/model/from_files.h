@@ -8,8 +8,8 @@ namespace gpuplan {
 
 struct ModelFiles {
   FileSet& files;
-  std::string file;    ///< The one that the user named, if any.
-  std::string origin;  ///< Of the whole, quoted.
+  std::string file;     ///< The one that the user named, if any.
+  std::string origin;   ///< Of the whole, quoted.
   bool remote = false;  ///< Each read costs a request.
 };
 

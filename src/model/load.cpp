@@ -17,7 +17,8 @@ Model from_path(const fs::path& path, const InputSizes& sizes) {
   std::error_code ignored;
   const bool folder = fs::is_directory(path, ignored);
   const std::unique_ptr<FileSet> files = open_folder(folder ? path : path.parent_path());
-  Model model = model_from_files({*files, folder ? "" : path.filename().string(), quote(path.string())}, sizes);
+  Model model =
+      model_from_files({*files, folder ? "" : path.filename().string(), quote(path.string())}, sizes);
   model.name = model.source = printable(path.string());
   return model;
 }
@@ -45,7 +46,8 @@ Model from_name(const std::string& name, const InputSizes& sizes) {
   if (const auto preset = find_preset(name)) return load_preset(*preset, sizes);
   if (const auto located = locate_model(name)) return from_located(name, *located, sizes);
   throw Error(quote(name) + " is neither a file nor a preset",
-              suggestion(name) + "give a path, or a Hub id such as Qwen/Qwen3-8B; `gpuplan --help` lists the presets");
+              suggestion(name) +
+                  "give a path, or a Hub id such as Qwen/Qwen3-8B; `gpuplan --help` lists the presets");
 }
 
 // A config that leaves out a size is valid, and is also what a stub or a mistyped key looks like.
@@ -54,28 +56,35 @@ void remark_on_defaults(Model& model) {
   for (const Provenance& file : model.provenance) {
     std::vector<std::string> core;
     for (const Reading& reading : file.readings) {
-      constexpr auto keys = words("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size", "vocab_size", "n_embd", "n_layer", "d_model");
+      constexpr auto keys = words("hidden_size", "num_hidden_layers", "num_attention_heads",
+                                  "intermediate_size", "vocab_size", "n_embd", "n_layer", "d_model");
       if (reading.defaulted && contains(keys, reading.key)) core.push_back(reading.key + " " + reading.value);
     }
-    if (!core.empty()) model.warnings.push_back(fmt::format("{} leaves out sizes, so its library's defaults stand in: {}", file.origin, join(core, ", ")));
+    if (!core.empty())
+      model.warnings.push_back(fmt::format("{} leaves out sizes, so its library's defaults stand in: {}",
+                                           file.origin, join(core, ", ")));
   }
 }
 
 }  // namespace
 
 Model read_model(const std::string& name, const InputSizes& sizes) {
-  if (trim(name).empty()) throw Error("no MODEL was given", "name a preset such as llama-3.1-8b, or a model's folder");
+  if (trim(name).empty())
+    throw Error("no MODEL was given", "name a preset such as llama-3.1-8b, or a model's folder");
   std::error_code ignored;
   Model model = fs::exists(name, ignored) ? from_path(name, sizes) : from_name(name, sizes);
   if (!(model.parameters() <= most_parameters))
-    throw Error(fmt::format("{} has more than the limit of {:g} parameters", quote(model.name), most_parameters), "check its sizes against the published config");
+    throw Error(
+        fmt::format("{} has more than the limit of {:g} parameters", quote(model.name), most_parameters),
+        "check its sizes against the published config");
   remark_on_defaults(model);
   return model;
 }
 
 Model load_model(const std::string& name, const InputSizes& sizes) {
   Model model = read_model(name, sizes);
-  if (!model.unusable.empty()) throw Error("nothing can be predicted for " + quote(model.name), model.unusable);
+  if (!model.unusable.empty())
+    throw Error("nothing can be predicted for " + quote(model.name), model.unusable);
   return model;
 }
 

@@ -13,6 +13,8 @@ Model read_model(const std::string& name, const InputSizes& sizes = {});
 /// The same, refusing one that nothing can be predicted for.
 Model load_model(const std::string& name, const InputSizes& sizes = {});
 
-inline InputSizes input_sizes(const Workload& workload) { return {workload.seq, workload.image_size}; }
+inline InputSizes input_sizes(const Workload& workload) {
+  return {workload.seq ? workload.seq : workload.prompt, workload.image_size};
+}
 
 }  // namespace gpuplan

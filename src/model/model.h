@@ -34,8 +34,8 @@ struct Phase {
 struct Quantisation {
   Quant method = Quant::none;
   int group = 128;        ///< Inputs that share a scale in AWQ and GPTQ; 0 is all of them.
-  bool as_saved = false; ///< The sizes are those of the model's own files.
- bool in_gguf = false; ///< MXFP4 as llama.cpp has it, with everything but the experts in Q8_0.
+  bool as_saved = false;  ///< The sizes are those of the model's own files.
+  bool in_gguf = false;   ///< MXFP4 as llama.cpp has it, with everything but the experts in Q8_0.
 
   friend auto operator<=>(const Quantisation&, const Quantisation&) = default;
 };
@@ -80,13 +80,20 @@ struct Model {
 
   std::vector<Provenance> provenance;
   std::optional<Stored> stored;
-  std::vector<std::string> notes;    ///< Assumptions made in reading it.
-  std::vector<std::string> warnings; ///< What may be wrong. Every answer repeats these.
- bool guessed = false; ///< Its structure comes from conventions, not from a known family.
-  std::string unusable;              ///< Why nothing but `inspect` can answer, if that is so.
+  std::vector<std::string> notes;     ///< Assumptions made in reading it.
+  std::vector<std::string> warnings;  ///< What may be wrong. Every answer repeats these.
+  bool guessed = false;               ///< Its structure comes from conventions, not from a known family.
+  std::string unusable;               ///< Why nothing but `inspect` can answer, if that is so.
 
   double parameters() const;
-  bool takes_seq() const { return reads_text || modality == Modality::language || modality == Modality::seq2seq; }
+  /// Tokens per sample when none are given.
+  double usual_seq() const {
+    return bound_seq.value_or(reads_text ? std::min(default_prompt, positions.value_or(default_prompt))
+                                         : default_prompt);
+  }
+  bool takes_seq() const {
+    return reads_text || modality == Modality::language || modality == Modality::seq2seq;
+  }
   /// Of a language model, the graph that is split and offloaded.
   const Graph& main_graph() const { return phases.front().graph; }
 };

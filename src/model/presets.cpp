@@ -19,17 +19,21 @@ std::string squashed(std::string_view name) {
 
 const Preset& preset_named(const std::string& name) {
   const auto found = std::ranges::find(all_presets(), name, &Preset::name);
-  if (found == all_presets().end()) throw Error("there is no preset " + quote(name), "`gpuplan --help` lists them");
+  if (found == all_presets().end())
+    throw Error("there is no preset " + quote(name), "`gpuplan --help` lists them");
   return *found;
 }
 
-Config config_of(const Preset& preset) { return Config::from_settings("the preset " + preset.name, preset.settings); }
+Config config_of(const Preset& preset) {
+  return Config::from_settings("the preset " + preset.name, preset.settings);
+}
 
 }  // namespace
 
 const std::vector<Preset>& all_presets() {
   static const auto presets = read_embedded_rows("models/presets.csv", [](const CsvTable::Row& row) {
-    return Preset{row.text("name"), parse_named<Preset::Kind>("kind", row.text("kind")), split(row.text("ids"), ' '), row.text("settings")};
+    return Preset{row.text("name"), parse_named<Preset::Kind>("kind", row.text("kind")),
+                  split(row.text("ids"), ' '), row.text("settings")};
   });
   return presets;
 }
@@ -58,11 +62,15 @@ std::optional<std::string> find_preset(const std::string& name) {
 Model load_preset(const std::string& short_name, const InputSizes& sizes) {
   const Preset& preset = preset_named(short_name);
   const Config config = config_of(preset);
-  const auto component = [&](const std::string& name) { return config_of(preset_named(config.child("components").text({name}))); };
-  Model model = config.has("components") ? import_pipeline(config, component) : model_from_config(config, sizes);
+  const auto component = [&](const std::string& name) {
+    return config_of(preset_named(config.child("components").text({name})));
+  };
+  Model model =
+      config.has("components") ? import_pipeline(config, component) : model_from_config(config, sizes);
   model.name = short_name;
-  model.source = preset.ids.front().starts_with("custom/") ? "preset, with the dimensions of a published benchmark"
-                                                           : "preset, with the dimensions of https://huggingface.co/" + preset.ids.front();
+  model.source = preset.ids.front().starts_with("custom/")
+                     ? "preset, with the dimensions of a published benchmark"
+                     : "preset, with the dimensions of https://huggingface.co/" + preset.ids.front();
   return model;
 }
 

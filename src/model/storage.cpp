@@ -12,11 +12,13 @@ Quantisation requested_quantisation(const Workload& workload, const Model& model
   const bool full_training = workload.training() && adapter == Adapter::none;
   Quantisation chosen = model.quantisation;
   if (workload.quant) {
-    const bool own = *workload.quant == chosen.method && !(model.saved_as_gguf && (!model.saved_format.empty() || chosen.method == Quant::none));
- if (!own) chosen = {.method = *workload.quant};
+    const bool own = *workload.quant == chosen.method &&
+                     !(model.saved_as_gguf && (!model.saved_format.empty() || chosen.method == Quant::none));
+    if (!own) chosen = {.method = *workload.quant};
   } else if (full_training && workload.dtype) {
     chosen = {};
-  } else if (!workload.training() && workload.dtype == Precision::fp8) { if (chosen.method != Quant::fp8) chosen = {.method = Quant::fp8};
+  } else if (!workload.training() && workload.dtype == Precision::fp8) {
+    if (chosen.method != Quant::fp8) chosen = {.method = Quant::fp8};
   } else if (adapter == Adapter::qlora && chosen.method == Quant::none) {
     chosen = {.method = Quant::nf4};
   }
@@ -42,29 +44,31 @@ Graph stored_graph(const Model& model, const Phase& phase, const Quantisation& q
   Graph graph = phase.graph;
   for (Weight& weight : graph.weights) weight.element_size = dense_element;
   if (quantisation.as_saved) {
- for (Weight& weight : graph.weights) {
-   weight.element_size = weight.saved_size.value_or(dense_element);
-   weight.quantised = weight.element_size < Bytes(2);
- }
- return graph;
-}
-if (quantisation.method == Quant::none || !phase.central) return graph;
+    for (Weight& weight : graph.weights) {
+      weight.element_size = weight.saved_size.value_or(dense_element);
+      weight.quantised = weight.element_size < Bytes(2);
+    }
+    return graph;
+  }
+  if (quantisation.method == Quant::none || !phase.central) return graph;
   if (is_gguf(quantisation.method) || quantisation.in_gguf) {
     store_as_gguf(graph, quantisation.method, model.modality != Modality::language, model.family == "falcon");
     return graph;
   }
   // MXFP4 is for the experts, where there are any.
-const bool experts_only = quantisation.method == Quant::mxfp4 && std::ranges::any_of(graph.weights, [](const Weight& w) { return w.experts > 1; });
-const Packing packing = usual_packing(quantisation.method);
-for (Weight& weight : graph.weights) { weight.quantised = is_layer_matrix(weight) && (!experts_only || weight.experts > 1);
- if (weight.quantised) weight.element_size = packing.element_size(weight);
+  const bool experts_only = quantisation.method == Quant::mxfp4 &&
+                            std::ranges::any_of(graph.weights, [](const Weight& w) { return w.experts > 1; });
+  const Packing packing = usual_packing(quantisation.method);
+  for (Weight& weight : graph.weights) {
+    weight.quantised = is_layer_matrix(weight) && (!experts_only || weight.experts > 1);
+    if (weight.quantised) weight.element_size = packing.element_size(weight);
   }
   return graph;
 }
 
 std::string format_name(const Model& model, const Quantisation& quantisation) {
- if (quantisation.as_saved && !model.saved_format.empty()) return model.saved_format;
- return quantisation.method == Quant::none ? "" : name_of(quantisation.method);
+  if (quantisation.as_saved && !model.saved_format.empty()) return model.saved_format;
+  return quantisation.method == Quant::none ? "" : name_of(quantisation.method);
 }
 
 Bytes weights_size(const Graph& graph) {

@@ -20,6 +20,7 @@ struct UnitOfWork {
 UnitOfWork unit_of_work(const Workload& workload, Modality modality) {
   if (modality == Modality::speech) return {"100 hours of audio", hours(100).value(), Metric::audio_s_per_s};
   if (modality == Modality::image) return {"1K images", 1e3, Metric::samples_per_s};
+  if (modality == Modality::encoder) return {"1M samples", 1e6, Metric::samples_per_s};
   if (workload.training()) return {"1B training tokens", 1e9, Metric::train_tokens_per_s};
   if (workload.output == 0) return {"1K requests", 1e3, Metric::samples_per_s};
   return {"1M output tokens", 1e6, Metric::output_tokens_per_s};
@@ -190,7 +191,7 @@ std::string speed_text(const Estimate& estimate) {
   for (const Metric metric : {Metric::decode_tokens_per_s, Metric::prefill_tokens_per_s}) {
     if (const auto rate = estimate.value(metric)) return show(*rate) + " tokens/s";
   }
-  return show(60 * samples) + " images/min";
+  return estimate.makes_images ? show(60 * samples) + " images/min" : show(samples) + " samples/s";
 }
 
 }  // namespace gpuplan

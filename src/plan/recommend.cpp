@@ -26,7 +26,8 @@ void check_question(const Question& question, Modality modality) {
       (question.market.offers.spot || !question.market.offers.providers.empty())) {
     throw Error("--provider and --spot are for rentals, and --where is local", "use --where cloud or both");
   }
-  const bool has_tokens = modality == Modality::language || (modality == Modality::speech && !w.training());
+  const bool has_tokens = modality == Modality::language || modality == Modality::seq2seq ||
+                          (modality == Modality::speech && !w.training());
   if (c.min_tokens_per_s && !has_tokens)
     throw Error("--min-tokens-per-s: this job has no tokens", "use --max-latency");
   if (c.max_ttft && (!has_tokens || w.training()))

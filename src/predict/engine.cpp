@@ -39,7 +39,8 @@ Engine read_engine(const CsvTable::Row& row) {
                 .fp16_accumulate = contains(traits, "fp16-accumulate"),
                 .slices_batches = contains(traits, "slicing"),
                 .shared_beams = contains(traits, "shared-beams"),
-                .ggml = contains(traits, "ggml")};
+                .ggml = contains(traits, "ggml"),
+                .window_cache = contains(traits, "window-cache")};
   for (const std::string& entry : row.list("dropped")) {
     const auto parts = split(entry, ':');
     engine.dropped[parts.front()] = parts.back();

@@ -62,6 +62,7 @@ struct Engine {
   bool shared_beams = false;    ///< Beams share one copy of the encoder's keys and values.
   /// FP32 activations, the embedding table on the host, and offloaded layers computed there.
   bool ggml = false;
+  bool window_cache = false;  ///< A reserved cache is short in windowed layers, if there are full ones too.
   std::map<std::string, std::string> dropped;  ///< Family, and the last release that ran it.
 
   bool paged() const { return cache == CachePolicy::paged; }

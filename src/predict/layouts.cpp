@@ -11,7 +11,7 @@ namespace {
 std::string tensor_split_fault(const Setup& setup, int tp) {
   for (const Block& block : setup.model->main_graph().blocks) {
     for (const Op& op : block.ops) {
-      if (op.kind != OpKind::attention) continue;
+      if (op.kind != OpKind::attention || op.attention.value_size == 0) continue;  // An index is not split.
       const Attention& a = op.attention;
       if (a.heads % tp != 0) return fmt::format("does not divide this model's {} attention heads", a.heads);
       if (a.kv_heads % tp != 0 && tp % a.kv_heads != 0) {

@@ -41,12 +41,19 @@ Bytes language_activations(const Setup& setup, const PreparedGraphs& graphs, con
                            : std::max(decoding, peak(plan_prefill(setup, setup.batch, setup.prompt).sizes));
 }
 
+bool trims_windows(const Engine& engine, const Graph& graph) {
+  if (engine.cache != CachePolicy::reserved) return true;
+  return engine.window_cache &&
+         cache_elements(graph, Cache::own, 2e9, true) > cache_elements(graph, Cache::own, 1e9, true);
+}
+
 Bytes sequence_cache(const Setup& setup, const Graph& graph, const Stage& stage, double context) {
   const Engine& engine = *setup.engine;
   if (engine.ggml) context = std::ceil(context / ggml_context_step) * ggml_context_step;
   const double share = stage.layer_share * (engine.ggml ? 1 - offloaded_share(setup) : 1);
-  return setup.cache_element *
-         (cache_elements(graph, Cache::own, context, engine.cache != CachePolicy::reserved) * share);
+  return (setup.cache_element * cache_elements(graph, Cache::own, context, trims_windows(engine, graph)) +
+          state_size(graph)) *
+         share;
 }
 
 // A paged cache takes what its budget leaves. It fits if that holds one request; the others queue.
@@ -66,7 +73,10 @@ void size_paged_cache(const Setup& setup, const Graph& graph, const Stage& stage
   const Bytes in_use = sequence_cache(setup, graph, stage, std::max(setup.prompt + generated, 1.0));
   footprint.concurrent =
       std::clamp(std::floor(pool / in_use), 1.0, std::min(setup.batch, setup.engine->max_sequences));
-  footprint.cache_tokens = std::floor(pool / sequence_cache(setup, graph, stage, 1));
+  // A recurrent state is spread over the tokens of its request.
+  const Bytes state = state_size(graph) * stage.layer_share;
+  footprint.cache_tokens =
+      std::floor(pool / (sequence_cache(setup, graph, stage, 1) - state + state / setup.context));
   use.kv_cache = std::max(reserved, std::min(reserved * setup.batch, pool));
   use.spare_cache = std::max(pool - use.kv_cache, Bytes());
 }
@@ -88,13 +98,14 @@ void add_pipeline(const Setup& setup, const PreparedGraphs& graphs, const Stage&
   }
   footprint.concurrent = batch;
   for (std::size_t i = 0; i < graphs.size(); ++i) {
-    if (model.phases[i].cadence == Cadence::never) continue;
+    if (!model.phases[i].runs()) continue;
     const Sizes sizes = phase_sizes(setup, model.phases[i], batch, setup.context);
     footprint.use.activations =
         std::max(footprint.use.activations, peak_live_bytes(bind_phase(setup, graphs, i, sizes)));
-    footprint.use.kv_cache += sequence_cache(setup, graphs[i], stage, setup.context) * sizes.batch +
-                              setup.cache_element * (cache_elements(graphs[i], Cache::encoder, 0, false) *
-                                                     sizes.batch / sizes.sharing);
+    footprint.use.kv_cache +=
+        sequence_cache(setup, graphs[i], stage, setup.context) * sizes.batch +
+        setup.cache_element *
+            (cache_elements(graphs[i], Cache::encoder, setup.prompt, false) * sizes.batch / sizes.sharing);
   }
 }
 

@@ -60,9 +60,10 @@ void add_speed_metrics(const Setup& setup, const Figures& figures, Estimate& est
 }
 
 void add_job_metric(const Workload& workload, Seconds loading, Estimate& estimate) {
-  const Metric token_rate = workload.training()    ? Metric::train_tokens_per_s
-                            : workload.output == 0 ? Metric::prefill_tokens_per_s
-                                                   : Metric::output_tokens_per_s;
+  const Metric token_rate = workload.training() ? Metric::train_tokens_per_s
+                            : workload.output == 0 || !estimate.value(Metric::tpot_s)
+                                ? Metric::prefill_tokens_per_s
+                                : Metric::output_tokens_per_s;
   const Metric metric = workload.tokens    ? token_rate
                         : workload.samples ? Metric::samples_per_s
                                            : Metric::audio_s_per_s;

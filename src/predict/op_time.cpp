@@ -7,6 +7,8 @@ namespace {
 
 // Loading, a few arithmetic steps and storing, as FLOPs of the vector units.
 constexpr double flops_per_element = 8;
+// A filter with fewer outputs per group than this cannot fill a matrix unit, and runs on the vector units.
+constexpr double depthwise_outputs = 8;
 // Up to this many rows, ggml uses a matrix-vector kernel that reads packed weights directly.
 constexpr double ggml_vector_rows = 8;
 
@@ -79,6 +81,10 @@ OpTime product_time(const Op& op, const BoundGraph& bound, const Setup& setup, c
                     Math dense) {
   const Constants& k = *setup.constants;
   const Work work = work_of(op, bound);
+  if (op.product.groups > 1 && op.product.outputs < depthwise_outputs * op.product.groups) {
+    const Seconds compute = device.vector_time(work.gemm.flops());
+    return {device.run({compute, compute, work.traffic, 1, op.kernels}), op.kernels};
+  }
   const Weight& matrix = bound.graph.weights[op.weights.front()];
   ProductPlan plan{dense};
   if (matrix.quantised) {

@@ -1,5 +1,6 @@
 #include "predict/predictor.h"
 
+#include "model/storage.h"
 #include "predict/fit_layout.h"
 #include "predict/metrics.h"
 #include "predict/remarks.h"
@@ -37,9 +38,16 @@ HostNeeds host_needs(const Setup& setup, const Footprint& footprint, Bytes check
 Figures schedule(const Setup& setup, const PreparedGraphs& graphs, const Footprint& footprint) {
   const PassTimer timer(setup, graphs);
   if (setup.training) return schedule_training(setup, graphs, timer);
-  if (setup.model->modality == Modality::image) return schedule_image(setup, timer);
-  if (setup.model->modality == Modality::speech) return schedule_speech(setup, timer, footprint);
-  return schedule_language(setup, timer, footprint);
+  switch (setup.model->modality) {
+    case Modality::language:
+      return schedule_language(setup, timer, footprint);
+    case Modality::speech:
+      return schedule_speech(setup, timer, footprint);
+    case Modality::seq2seq:
+      return schedule_seq2seq(setup, timer);
+    default:
+      return schedule_samples(setup, timer);
+  }
 }
 
 }  // namespace
@@ -63,11 +71,10 @@ Estimate Predictor::estimate(const Workload& workload, const Machine& machine) {
   remark_on_layout(workload, setup, footprint, remarks);
   const Bytes checkpoint = cache_.checkpoint_size(setup);
 
-  const Quant quant = setup.quantisation.method;
   Estimate estimate{.fits = footprint.fits(),
                     .engine = setup.engine->name,
                     .dtype = name_of(setup.precision),
-                    .quant = quant == Quant::none ? "" : name_of(quant),
+                    .quant = format_name(model_, setup.quantisation),
                     .layout = setup.layout,
                     .memory = footprint.use,
                     .host = host_needs(setup, footprint, checkpoint),
@@ -75,7 +82,8 @@ Estimate Predictor::estimate(const Workload& workload, const Machine& machine) {
                     .saturated = setup.saturated,
                     .supported = remarks.supported,
                     .assumptions = std::move(remarks.assumptions),
-                    .warnings = std::move(remarks.warnings)};
+                    .warnings = std::move(remarks.warnings),
+                    .makes_images = model_.modality == Modality::image};
   add_memory_metrics(footprint, estimate);
   if (!estimate.fits) return estimate;
   add_speed_metrics(setup, schedule(setup, cache_.get(setup), footprint), estimate);

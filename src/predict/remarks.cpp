@@ -17,6 +17,18 @@ std::string link_text(const Link& link) {
   return fmt::format("{} at {} each way", kind, show(link.bandwidth));
 }
 
+void remark_on_model(const Model& model, Remarks& remarks) {
+  remarks.warnings.insert(remarks.warnings.begin(), model.warnings.begin(), model.warnings.end());
+  remarks.assumptions.insert(remarks.assumptions.end(), model.notes.begin(), model.notes.end());
+  const auto has = [&](Cadence cadence) {
+    return std::ranges::find(model.phases, cadence, &Phase::cadence) != model.phases.end();
+  };
+  if (has(Cadence::on_demand))
+    remarks.assumptions.emplace_back("text only: the towers for pictures and sound are loaded, and not run");
+  if (has(Cadence::pretraining))
+    remarks.assumptions.emplace_back("a small task head, and no vocabulary logits");
+}
+
 void remark_on_device(const Workload& w, const Gpu& gpu, Remarks& remarks) {
   if (gpu.kind == DeviceClass::asic) {
     remarks.assumptions.emplace_back("a plain roofline: fixed shares of the peak compute and bandwidth");
@@ -77,7 +89,7 @@ void remark_on_training(const Workload& w, const Setup& setup, Remarks& remarks)
   if (!w.zero && setup.layout.replicas > 1)
     assumptions.push_back(fmt::format("ZeRO stage: {} (--zero)", setup.layout.zero));
   if (!w.recompute) assumptions.push_back("recomputation: " + name_of(training.recompute) + " (--recompute)");
-  if (!w.loss && setup.model->modality != Modality::image)
+  if (!w.loss && setup.model->modality != Modality::image && setup.model->modality != Modality::encoder)
     assumptions.push_back("loss: " + name_of(training.loss) + " (--loss)");
   if (!w.micro_batch)
     assumptions.push_back(fmt::format("micro-batch: {:.0f} (--micro-batch)", training.micro_batch));
@@ -88,6 +100,7 @@ void remark_on_training(const Workload& w, const Setup& setup, Remarks& remarks)
 
 void remark_on_layout(const Workload& workload, const Setup& setup, const Footprint& footprint,
                       Remarks& remarks) {
+  remark_on_model(*setup.model, remarks);
   for (const Gpu& gpu : setup.machine->cards) remark_on_device(workload, gpu, remarks);
   remark_on_links(workload, setup, remarks);
   if (setup.training) remark_on_training(workload, setup, remarks);

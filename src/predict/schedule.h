@@ -34,7 +34,8 @@ Sizes training_sizes(const Setup& setup);
 Timing mean_step(const PassTimer& timer, std::size_t phase, Sizes sizes, double from, double to);
 
 Figures schedule_language(const Setup& setup, const PassTimer& timer, const Footprint& footprint);
-Figures schedule_image(const Setup& setup, const PassTimer& timer);
+Figures schedule_samples(const Setup& setup, const PassTimer& timer);
+Figures schedule_seq2seq(const Setup& setup, const PassTimer& timer);
 Figures schedule_speech(const Setup& setup, const PassTimer& timer, const Footprint& footprint);
 Figures schedule_training(const Setup& setup, const PreparedGraphs& graphs, const PassTimer& timer);
 

@@ -39,7 +39,7 @@ struct Setup {
   double prompt = 0;
   double output = 0;
   double context = 1;
-  double latent_pixels = 1;
+  double positions = 1;  ///< Of one sample: a latent's pixels, or an encoder's tokens.
   double steps = 1;
   bool sliced = false;  ///< Images are decoded one at a time.
   Seconds audio;

@@ -23,7 +23,9 @@ struct Use {
   bool applies;
 };
 
-void check_applicable(const Workload& w, const Machine& machine, Modality modality, Remarks& remarks) {
+void check_applicable(const Workload& w, const Machine& machine, const Model& model, Remarks& remarks) {
+  const Modality modality = model.modality;
+  const bool encoder = modality == Modality::encoder;
   const bool train = w.training();
   // A training flag without --task train would get the answer to another question.
   for (const auto& [given, flag] : std::initializer_list<std::pair<bool, std::string_view>>{
@@ -37,34 +39,35 @@ void check_applicable(const Workload& w, const Machine& machine, Modality modali
            {w.loss.has_value(), "--loss"},
            {w.interleave > 1, "--interleave"},
            {w.epochs.has_value(), "--epochs"},
-           {w.seq.has_value(), "--seq"},
+           {w.seq && !encoder, "--seq"},
            {w.offload && w.offload->kind == Offload::Kind::optimizer, "--offload optimizer"}}) {
     if (given && !train)
       throw Error(fmt::format("{} is for training", flag), "add --task train, or leave it out");
   }
   const bool language = modality == Modality::language;
+  const bool writes = (language || modality == Modality::seq2seq) && !train;
   const bool speech = modality == Modality::speech;
   const bool adapted = w.adapted();
-  for (const Use& use : std::initializer_list<Use>{
-           {w.prompt.has_value(), "--prompt", language && !train},
-           {w.context.has_value(), "--context", language && !train},
-           {w.clients.has_value(), "--clients", language && !train},
-           {w.output.has_value(), "--output", speech || (language && !train)},
-           {w.seq.has_value(), "--seq", language},
-           {w.tokens.has_value(), "--tokens", language},
-           {w.image_size.has_value(), "--image-size", modality == Modality::image},
-           {w.steps.has_value(), "--steps", modality == Modality::image && !train},
-           {w.audio.has_value(), "--audio", speech && !train},
-           {w.beams.has_value(), "--beams", speech && !train},
-           {w.audio_hours.has_value(), "--audio-hours", speech},
-           {w.epochs.has_value(), "--epochs", w.whole_job()},
-           {w.kv_dtype.has_value(), "--kv-dtype", modality != Modality::image && !train},
-           {w.machine.link.has_value(), "--link", machine.count > 1},
-           {w.machine.network.has_value(), "--network", machine.nodes() > 1},
-           {w.machine.host_bandwidth.has_value(), "--host-bandwidth",
-            w.offload || machine.card(0).kind == DeviceClass::cpu},
-           {w.lora_rank.has_value(), "--lora-rank", adapted},
-           {w.lora_targets.has_value(), "--lora-targets", adapted}}) {
+  for (const Use& use :
+       std::initializer_list<Use>{{w.prompt.has_value(), "--prompt", writes || (model.reads_text && !w.seq)},
+                                  {w.context.has_value(), "--context", language && !train},
+                                  {w.clients.has_value(), "--clients", language && !train},
+                                  {w.output.has_value(), "--output", speech || writes},
+                                  {w.seq.has_value(), "--seq", model.takes_seq()},
+                                  {w.tokens.has_value(), "--tokens", model.takes_seq()},
+                                  {w.image_size.has_value(), "--image-size", model.image_size > 0},
+                                  {w.steps.has_value(), "--steps", modality == Modality::image && !train},
+                                  {w.audio.has_value(), "--audio", speech && !train},
+                                  {w.beams.has_value(), "--beams", speech && !train},
+                                  {w.audio_hours.has_value(), "--audio-hours", speech},
+                                  {w.epochs.has_value(), "--epochs", w.whole_job()},
+                                  {w.kv_dtype.has_value(), "--kv-dtype", speech || writes},
+                                  {w.machine.link.has_value(), "--link", machine.count > 1},
+                                  {w.machine.network.has_value(), "--network", machine.nodes() > 1},
+                                  {w.machine.host_bandwidth.has_value(), "--host-bandwidth",
+                                   w.offload || machine.card(0).kind == DeviceClass::cpu},
+                                  {w.lora_rank.has_value(), "--lora-rank", adapted},
+                                  {w.lora_targets.has_value(), "--lora-targets", adapted}}) {
     if (use.given && !use.applies)
       remarks.warnings.push_back(fmt::format("{} has no effect on this job", use.flag));
   }
@@ -106,16 +109,35 @@ void choose_image(const Workload& w, Setup& setup, Remarks& remarks) {
     throw Error(fmt::format("--image-size {:.0f} is not a multiple of {:.0f}", side, model.latent_scale),
                 fmt::format("use {:.0f}", std::ceil(side / model.latent_scale) * model.latent_scale));
   }
-  setup.latent_pixels = std::pow(side / model.latent_scale, 2);
+  setup.positions = std::pow(side / model.latent_scale, 2);
   if (w.training()) {
     remarks.assumptions.emplace_back("only the denoiser is trained, on cached latents and text");
     return;
   }
-  setup.steps = given_or(w.steps, 50, "denoising steps", "--steps", remarks);
+  setup.steps = given_or(w.steps, model.steps, "denoising steps", "--steps", remarks);
   if (std::ranges::any_of(model.phases,
                           [](const Phase& p) { return p.guided && p.cadence == Cadence::per_step; })) {
     remarks.assumptions.emplace_back("classifier-free guidance: two denoiser passes per image and step");
   }
+}
+
+void choose_sample(const Workload& w, Setup& setup, Remarks& remarks) {
+  const Model& model = *setup.model;
+  if (model.image_size > 0)
+    given_or(w.image_size, model.image_size, "pixels a side", "--image-size", remarks);
+  if (!model.reads_text) return;
+  setup.positions =
+      given_or(w.seq ? w.seq : w.prompt, model.usual_seq(), "tokens per sample", "--seq", remarks);
+  setup.positions = std::max(setup.positions, 1.0);
+  warn_past_positions(model, setup.positions, remarks);
+}
+
+// The prompt goes to the encoder, so the decoder's context is the output alone.
+void choose_source_and_target(const Workload& w, Setup& setup, Remarks& remarks) {
+  setup.prompt = std::max(given_or(w.prompt, default_prompt, "prompt tokens", "--prompt", remarks), 1.0);
+  setup.context = setup.output =
+      std::max(given_or(w.output, default_output, "output tokens", "--output", remarks), 1.0);
+  warn_past_positions(*setup.model, std::max(setup.prompt, setup.output), remarks);
 }
 
 void choose_audio(const Workload& w, Setup& setup, Remarks& remarks) {
@@ -145,6 +167,7 @@ struct Recipe {
 constexpr Recipe full_recipes[] = {
     {1e9, 2048, 256}, {4e9, 2048, 512}, {1e11, 4096, 1024}, {1e300, 8192, 2048}};
 constexpr Recipe adapter_recipe{0, 1024, 16};
+constexpr Recipe classifier_recipe{0, 1, 256};
 
 void choose_training(const Workload& w, Setup& setup, Remarks& remarks) {
   if (w.saturated)
@@ -157,12 +180,14 @@ void choose_training(const Workload& w, Setup& setup, Remarks& remarks) {
   const bool adapted = w.adapted();
   const bool language = setup.model->modality == Modality::language;
   const double parameters = setup.model->parameters();
-  const Recipe recipe =
-      adapted || !language ? adapter_recipe : *std::ranges::find_if(full_recipes, [&](const Recipe& r) {
-        return parameters <= r.up_to_parameters;
-      });
-  training.seq = setup.model->modality == Modality::image ? setup.latent_pixels : setup.output;
-  if (language) {
+  const bool classifier = setup.model->modality == Modality::encoder && !setup.model->reads_text;
+  const Recipe recipe = classifier             ? classifier_recipe
+                        : adapted || !language ? adapter_recipe
+                                               : *std::ranges::find_if(full_recipes, [&](const Recipe& r) {
+                                                   return parameters <= r.up_to_parameters;
+                                                 });
+  training.seq = setup.model->modality == Modality::speech ? setup.output : setup.positions;
+  if (language || setup.model->modality == Modality::seq2seq) {
     const double usual_seq = std::min(recipe.seq, setup.model->positions.value_or(recipe.seq));
     training.seq = given_or(w.seq, usual_seq, "tokens per sample", "--seq", remarks);
     warn_past_positions(*setup.model, training.seq, remarks);
@@ -198,14 +223,17 @@ void choose_load(const Workload& w, Setup& setup, Remarks& remarks) {
 
 void choose_sizes(const Workload& workload, Setup& setup, Remarks& remarks) {
   const Modality modality = setup.model->modality;
-  check_applicable(workload, *setup.machine, modality, remarks);
+  check_applicable(workload, *setup.machine, *setup.model, remarks);
   if (!workload.training()) choose_load(workload, setup, remarks);
   if (modality == Modality::image) choose_image(workload, setup, remarks);
+  if (modality == Modality::encoder) choose_sample(workload, setup, remarks);
   if (modality == Modality::speech) choose_audio(workload, setup, remarks);
   if (workload.training()) {
     choose_training(workload, setup, remarks);
   } else if (modality == Modality::language) {
     choose_lengths(workload, setup, remarks);
+  } else if (modality == Modality::seq2seq) {
+    choose_source_and_target(workload, setup, remarks);
   }
 }
 

@@ -19,7 +19,9 @@ std::string default_engine(const Workload& workload, const Setup& setup) {
   const Gpu& gpu = setup.machine->cards.front();
   const Modality modality = setup.model->modality;
   if (gpu.kind == DeviceClass::asic) return "pytorch-compile";
-  if (workload.training() || modality == Modality::image) return "pytorch";
+  if (setup.model->saved_as_gguf && setup.quantisation.as_saved && !workload.training()) return "llama.cpp";
+  if (workload.training() || (modality != Modality::language && modality != Modality::speech))
+    return "pytorch";
   if (is_gguf(setup.quantisation.method) || gpu.vendor == Vendor::apple || gpu.kind == DeviceClass::cpu) {
     return modality == Modality::speech ? "whisper.cpp" : "llama.cpp";
   }
@@ -59,6 +61,9 @@ void choose_engine(const Workload& workload, Setup& setup, Remarks& remarks) {
   const Engine& engine =
       find_engine(workload.engine ? *workload.engine : default_engine(workload, setup), workload.engine_year);
   setup.engine = &engine;
+  if (model.modality == Modality::encoder && !model.reads_text && (engine.ggml || engine.paged()))
+    throw Error(engine.name + " runs only models that read text",
+                "use --engine pytorch, pytorch-compile or tensorrt");
   if (!contains(engine.models, model.modality) || !contains(engine.tasks, task)) {
     throw Error(fmt::format("{} is not modelled for {} {} models", engine.name,
                             task == Task::train ? "training" : "running", name_of(model.modality)),
@@ -91,7 +96,8 @@ Precision default_precision(const Workload& workload, const Setup& setup) {
     if (workload.adapted()) return bf16 ? Precision::bf16 : Precision::fp16;
     return bf16 ? Precision::amp_bf16 : Precision::amp_fp16;
   }
-  const bool prefers_fp16 = setup.model->saved_as_fp16 || setup.model->modality != Modality::language;
+  const bool prefers_fp16 =
+      setup.model->saved_as_fp16 || (setup.model->modality != Modality::language && !setup.model->needs_bf16);
   return bf16 && (!prefers_fp16 || !gpu.native(Math::fp16)) ? Precision::bf16 : Precision::fp16;
 }
 
@@ -148,6 +154,8 @@ void choose_cache(const Workload& workload, Setup& setup, Remarks& remarks) {
 void choose_software(const Workload& workload, Setup& setup, Remarks& remarks) {
   setup.quantisation = requested_quantisation(workload, *setup.model);
   choose_engine(workload, setup, remarks);
+  if (setup.engine->ggml && setup.quantisation.method == Quant::mxfp4 && !setup.model->saved_as_gguf)
+    setup.quantisation = {.method = Quant::mxfp4, .in_gguf = true};
 
   // In inference, fp8 describes the weights; everything else stays at 16 bits.
   const bool stated = workload.dtype && (workload.training() || workload.dtype != Precision::fp8);
@@ -158,9 +166,10 @@ void choose_software(const Workload& workload, Setup& setup, Remarks& remarks) {
     check_precision(setup, gpu, remarks);
     if (quant != Quant::none) setup.quant_kernel = find_quant_kernel(*setup.engine, quant, gpu);
   }
+  const std::string format = format_name(*setup.model, setup.quantisation);
   if (!workload.quant)
     remarks.assumptions.push_back(
-        fmt::format("weights: {} (--quant)", quant == Quant::none ? "not quantised" : name_of(quant)));
+        fmt::format("weights: {} (--quant)", format.empty() ? "not quantised" : format));
   choose_cache(workload, setup, remarks);
   if (!workload.attention)
     remarks.assumptions.emplace_back("attention: a fused kernel that never stores the scores (--attention)");

@@ -29,7 +29,7 @@ Timing optimizer_step(const Setup& setup, const TrainingState& state, const Devi
 
 Sizes training_sizes(const Setup& setup) {
   const double seq = setup.training->seq;
-  return {setup.training->micro_batch, seq, seq, seq};
+  return {.batch = setup.training->micro_batch, .tokens = seq, .context = seq, .outputs = seq, .source = seq};
 }
 
 Figures schedule_training(const Setup& setup, const PreparedGraphs& graphs, const PassTimer& timer) {
@@ -60,7 +60,7 @@ Figures schedule_training(const Setup& setup, const PreparedGraphs& graphs, cons
   const Timing step = (pass + exposed(per_pass, pass.total(), k)) * (passes + bubble) +
                       exposed(per_step, pass.total() * (2.0 / 3), k) + optimizer_step(setup, state, device);
   Figures figures{{Metric::step_s, {step}}, {Metric::samples_per_s, {step, setup.batch}}};
-  if (setup.model->modality == Modality::language)
+  if (setup.model->takes_seq())
     figures[Metric::train_tokens_per_s] = {step, setup.batch * setup.training->seq};
   if (setup.model->modality == Modality::speech)
     figures[Metric::audio_s_per_s] = {step, setup.batch * setup.model->window.value()};

@@ -2,7 +2,8 @@
 
 namespace gpuplan {
 
-std::vector<TensorId> add_projections(GraphBuilder& builder, const std::string& name, const AttentionSpec& spec, TensorId x, std::optional<TensorId> source) {
+std::vector<TensorId> add_projections(GraphBuilder& builder, const std::string& name,
+                                      const AttentionSpec& spec, TensorId x, std::optional<TensorId> source) {
   const Attention& shape = spec.shape;
   const double query_width = (spec.gated ? 2.0 : 1.0) * shape.heads * shape.head_size;
   const double key_width = 1.0 * shape.kv_heads * shape.head_size;
@@ -15,25 +16,31 @@ std::vector<TensorId> add_projections(GraphBuilder& builder, const std::string& 
   }
 
   const Split by_head{0, 1, shape.kv_heads};
-  std::vector<TensorId> rotated{builder.linear(name + ".query", Role::query, x, query_width, spec.qkv_bias, evenly)};
+  std::vector<TensorId> rotated{
+      builder.linear(name + ".query", Role::query, x, query_width, spec.qkv_bias, evenly)};
   std::optional<TensorId> value;
   if (source) {
-    rotated.push_back(builder.linear(name + ".key", Role::key, *source, key_width, spec.qkv_bias && spec.key_bias, by_head));
-    value = spec.keys_as_values ? rotated.back() : builder.linear(name + ".value", Role::value, *source, value_width, spec.qkv_bias, by_head);
+    rotated.push_back(builder.linear(name + ".key", Role::key, *source, key_width,
+                                     spec.qkv_bias && spec.key_bias, by_head));
+    value = spec.keys_as_values
+                ? rotated.back()
+                : builder.linear(name + ".value", Role::value, *source, value_width, spec.qkv_bias, by_head);
   }
   for (TensorId& id : rotated) {
     if (spec.qk_norm)
-      id = add_norm(builder, name + ".norm", *spec.qk_norm, id, spec.qk_norm_spans_heads ? builder.width(id) : shape.head_size);
+      id = add_norm(builder, name + ".norm", *spec.qk_norm, id,
+                    spec.qk_norm_spans_heads ? builder.width(id) : shape.head_size);
   }
   if (spec.rope) rotated = builder.rope(rotated);
   if (value) rotated.push_back(*value);
   return rotated;
 }
 
-TensorId add_attention(GraphBuilder& builder, const std::string& name, const AttentionSpec& spec, TensorId x, std::optional<TensorId> source) {
+TensorId add_attention(GraphBuilder& builder, const std::string& name, const AttentionSpec& spec, TensorId x,
+                       std::optional<TensorId> source) {
   Attention shape = spec.shape;
   const bool cached = shape.cache == Cache::own || shape.cache == Cache::shared;
-shape.keys = spec.keys.value_or(cached || !source ? whole_context : builder.tensor(*source).positions);
+  shape.keys = spec.keys.value_or(cached || !source ? whole_context : builder.tensor(*source).positions);
   if (shape.cache == Cache::shared) source.reset();
   TensorId mixed = builder.attention(add_projections(builder, name, spec, x, source), shape);
   if (spec.gated) mixed = builder.activation(mixed);

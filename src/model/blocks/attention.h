@@ -7,16 +7,16 @@ namespace gpuplan {
 
 struct AttentionSpec {
   Attention shape;
- std::optional<Extent> keys;  ///< Where they are neither the context nor all positions of the source.
- bool fused_qkv = false;
+  std::optional<Extent> keys;  ///< Where they are neither the context nor all positions of the source.
+  bool fused_qkv = false;
   bool qkv_bias = false;
   bool key_bias = true;  ///< Whisper has a bias on queries and values only.
   bool output_bias = false;
   bool rope = false;
-  std::optional<Norm> qk_norm;     ///< On each head's queries and keys.
+  std::optional<Norm> qk_norm;  ///< On each head's queries and keys.
   bool qk_norm_spans_heads = false;
-  bool gated = false;              ///< The query matrix also yields a gate for the result.
-  bool keys_as_values = false;     ///< There is no value matrix.
+  bool gated = false;           ///< The query matrix also yields a gate for the result.
+  bool keys_as_values = false;  ///< There is no value matrix.
 
   friend bool operator==(const AttentionSpec&, const AttentionSpec&) = default;
 };
@@ -60,10 +60,12 @@ struct CompressedSpec {
 };
 
 /// The queries, and the keys and values if there is a `source`.
-std::vector<TensorId> add_projections(GraphBuilder& builder, const std::string& name, const AttentionSpec& spec, TensorId x, std::optional<TensorId> source);
+std::vector<TensorId> add_projections(GraphBuilder& builder, const std::string& name,
+                                      const AttentionSpec& spec, TensorId x, std::optional<TensorId> source);
 
 /// Attention from `x` to `source`. Without one, another layer or phase has cached the keys and values.
-TensorId add_attention(GraphBuilder& builder, const std::string& name, const AttentionSpec& spec, TensorId x, std::optional<TensorId> source);
+TensorId add_attention(GraphBuilder& builder, const std::string& name, const AttentionSpec& spec, TensorId x,
+                       std::optional<TensorId> source);
 TensorId add_attention(GraphBuilder& builder, const LatentSpec& spec, TensorId x);
 TensorId add_attention(GraphBuilder& builder, const CompressedSpec& spec, TensorId x);
 

@@ -13,12 +13,18 @@ GraphBuilder::Embedded add_body(GraphBuilder& builder, const DecoderSpec& spec) 
   const int streams = spec.layers.back().streams;
   builder.begin("input", Place::entry);
   if (spec.layer_embedding)
-    builder.embedding("layer_tokens", Role::token_embedding, all_tokens, spec.layer_embedding->rows, spec.layer_embedding->columns);
+    builder.embedding("layer_tokens", Role::token_embedding, all_tokens, spec.layer_embedding->rows,
+                      spec.layer_embedding->columns);
   for (const Extra& extra : spec.extras) add_extra(builder, extra, all_tokens);
-  auto [x, table] = builder.embedding("tokens", Role::token_embedding, all_tokens, spec.vocabulary + spec.input_only_tokens, spec.embedding_width.value_or(spec.width));
+  auto [x, table] =
+      builder.embedding("tokens", Role::token_embedding, all_tokens, spec.vocabulary + spec.input_only_tokens,
+                        spec.embedding_width.value_or(spec.width));
   if (spec.embedding_width) x = builder.linear("widen", Role::projection, x, spec.width, false);
   if (spec.position_rows > 0)
-    x = builder.add(x, builder.embedding("positions", Role::position_embedding, all_tokens, spec.position_rows, spec.width).output);
+    x = builder.add(
+        x,
+        builder.embedding("positions", Role::position_embedding, all_tokens, spec.position_rows, spec.width)
+            .output);
   if (spec.embedding_norm) x = add_norm(builder, "norm", norm, x);
   if (streams > 1) x = builder.rearrange(x, all_tokens, 1.0 * streams * spec.width);
 
@@ -41,11 +47,13 @@ GraphBuilder::Embedded add_body(GraphBuilder& builder, const DecoderSpec& spec) 
 void check(const Config& config, const LayerSpec& layer) {
   const auto* attention = std::get_if<AttentionSpec>(&layer.mixer);
   if (attention != nullptr && attention->shape.heads % attention->shape.kv_heads != 0) {
-    config.fail(fmt::format("{} KV heads do not divide the {} attention heads", attention->shape.kv_heads, attention->shape.heads),
+    config.fail(fmt::format("{} KV heads do not divide the {} attention heads", attention->shape.kv_heads,
+                            attention->shape.heads),
                 "check both against the published config");
   }
   if (layer.experts && layer.experts->active > layer.experts->count) {
-    config.fail(fmt::format("{} experts per token are more than the {} that there are", layer.experts->active, layer.experts->count),
+    config.fail(fmt::format("{} experts per token are more than the {} that there are", layer.experts->active,
+                            layer.experts->count),
                 "check both against the published config");
   }
 }
@@ -79,12 +87,16 @@ Graph decoder_graph(const DecoderSpec& spec) {
 Model decoder_model(const Config& config, const DecoderSpec& spec) {
   for (const LayerSpec& layer : spec.layers) check(config, layer);
   const Head head = spec.causal ? read_head(config) : Head::none;
- if (head == Head::none || head == Head::sequence || head == Head::token || head == Head::span) {
-    return {.modality = Modality::encoder, .phases = {{spec.causal ? "decoder" : "encoder", scoring_graph(config, spec, head)}}, .positions = spec.positions, .reads_text = true};
+  if (head == Head::none || head == Head::sequence || head == Head::token || head == Head::span) {
+    return {.modality = Modality::encoder,
+            .phases = {{spec.causal ? "decoder" : "encoder", scoring_graph(config, spec, head)}},
+            .positions = spec.positions,
+            .reads_text = true};
   }
   Model model{.phases = {{"decoder", decoder_graph(spec), Cadence::per_token}}, .positions = spec.positions};
   if (head != Head::generation && head != Head::unstated) {
-    model.warnings.push_back(quote(config.texts("architectures").front()) + " is not a known class: it is sized as a text generator");
+    model.warnings.push_back(quote(config.texts("architectures").front()) +
+                             " is not a known class: it is sized as a text generator");
   }
   return model;
 }

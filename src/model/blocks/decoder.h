@@ -17,7 +17,7 @@ struct DecoderSpec {
   int input_only_tokens = 0;           ///< Rows of the embedding that the head lacks.
   std::optional<int> embedding_width;  ///< Where it differs, with a product on the way in and out.
   bool causal = true;
- bool embedding_norm = false;
+  bool embedding_norm = false;
   bool final_norm = true;
   bool head_bias = false;
   std::optional<Extra> layer_embedding;  ///< A second table, which gives every layer an input of its own.

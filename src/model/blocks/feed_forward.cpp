@@ -3,7 +3,8 @@
 namespace gpuplan {
 namespace {
 
-TensorId add_routed_mlp(GraphBuilder& builder, const std::string& name, const MlpSpec& spec, TensorId x, GraphBuilder::Experts experts) {
+TensorId add_routed_mlp(GraphBuilder& builder, const std::string& name, const MlpSpec& spec, TensorId x,
+                        GraphBuilder::Experts experts) {
   const auto widen = [&](const char* matrix, double width) {
     return builder.routed_linear(name + matrix, Role::mlp_in, x, width, spec.bias, experts, evenly);
   };

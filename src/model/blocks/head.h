@@ -15,6 +15,7 @@ int read_labels(const Config& config);
 [[noreturn]] void refuse_head(const Config& config);
 
 /// A product with one position of `x`, or with their mean.
-TensorId add_pooled_linear(GraphBuilder& builder, const std::string& name, TensorId x, double outputs, bool bias = true);
+TensorId add_pooled_linear(GraphBuilder& builder, const std::string& name, TensorId x, double outputs,
+                           bool bias = true);
 
 }  // namespace gpuplan

@@ -15,7 +15,8 @@ namespace gpuplan {
 enum class Arrangement { pre_norm, post_norm, output_norm, sandwich, parallel, parallel_one_norm };
 
 /// What mixes the positions.
-using Mixer = std::variant<std::monostate, AttentionSpec, LatentSpec, CompressedSpec, MambaSpec, HeadStateSpec>;
+using Mixer =
+    std::variant<std::monostate, AttentionSpec, LatentSpec, CompressedSpec, MambaSpec, HeadStateSpec>;
 
 /// A weight beside the usual ones. A vector costs nothing to apply; a matrix costs one product per position.
 struct Extra {
@@ -42,13 +43,16 @@ struct LayerSpec {
 };
 
 /// A block of `count` layers.
-TensorId add_layers(GraphBuilder& builder, const std::string& name, const LayerSpec& spec, int count, TensorId x);
+TensorId add_layers(GraphBuilder& builder, const std::string& name, const LayerSpec& spec, int count,
+                    TensorId x);
 /// One block for each kind of layer in the list.
-TensorId add_layers(GraphBuilder& builder, const std::string& name, const std::vector<LayerSpec>& layers, TensorId x);
+TensorId add_layers(GraphBuilder& builder, const std::string& name, const std::vector<LayerSpec>& layers,
+                    TensorId x);
 
 void add_extra(GraphBuilder& builder, const Extra& extra, Extent positions);
 /// One stream from several, by `mixes` learned weights for each position.
-TensorId mix_streams(GraphBuilder& builder, const std::string& name, TensorId x, int streams, double mixes, double scales);
+TensorId mix_streams(GraphBuilder& builder, const std::string& name, TensorId x, int streams, double mixes,
+                     double scales);
 
 /// Heads that divide `width` evenly; `config` is blamed if they do not.
 Attention even_heads(const Config& config, int width, int heads);

@@ -18,8 +18,10 @@ inline constexpr Norm plain_layer_norm{.learned = false};
 inline constexpr Split evenly{.even = 1};
 
 /// `features` is the length of its weight, if that is not the whole width.
-inline TensorId add_norm(GraphBuilder& builder, const std::string& name, const Norm& norm, TensorId x, std::optional<double> features = {}) {
-  return norm.learned ? builder.norm(name, norm.kind, x, norm.bias, features) : builder.normalise(norm.kind, x);
+inline TensorId add_norm(GraphBuilder& builder, const std::string& name, const Norm& norm, TensorId x,
+                         std::optional<double> features = {}) {
+  return norm.learned ? builder.norm(name, norm.kind, x, norm.bias, features)
+                      : builder.normalise(norm.kind, x);
 }
 
 }  // namespace gpuplan

@@ -21,7 +21,8 @@ struct PatchSpec {
 /// A side that may be given as one number or as two equal ones.
 int read_side(const Config& config, std::string_view key);
 
-/// From the usual keys, at the config's own size unless `side` is given, with a row for each of its positions.
+/// From the usual keys, at the config's own size unless `side` is given, with a row for each of its
+/// positions.
 PatchSpec read_patches(const Config& config, bool class_token, std::optional<double> side = {});
 
 /// Begins the graph.

@@ -18,12 +18,12 @@ struct MambaSpec {
 
 /// Mamba-2 and gated delta networks: one product yields a gate, scalars per head, and what is convolved.
 struct HeadStateSpec {
-  double inner = 1;       ///< The values of all heads.
-  double convolved = 1;   ///< Those, and the keys and queries.
+  double inner = 1;      ///< The values of all heads.
+  double convolved = 1;  ///< Those, and the keys and queries.
   double scalars = 1;
-  int key_size = 1;       ///< The state holds this many values for each inner one.
+  int key_size = 1;  ///< The state holds this many values for each inner one.
   int kernel = 1;
-  double norm_size = 0;   ///< Of the weight of the gated norm.
+  double norm_size = 0;  ///< Of the weight of the gated norm.
   double head_parameters = 0;
   bool bias = false;
   bool convolution_bias = false;

@@ -16,15 +16,21 @@ struct Architecture {
 
 // Those whose tensors are known to mean what their names say.
 constexpr Architecture architectures[] = {
-    {"llama"}, {"llama4", 4}, {"mistral3"}, {"qwen"}, {"qwen2"}, {"qwen2moe"}, {"qwen2vl"}, {"qwen3"}, {"qwen3moe"}, {"qwen3vl"}, {"qwen3vlmoe"},
-    {"qwen3next"}, {"qwen35"}, {"qwen35moe"}, {"gemma"}, {"gemma2", 2}, {"gemma3", 6}, {"gemma4"}, {"phi2"}, {"phi3"}, {"phimoe"}, {"gpt2"}, {"gptneox"},
-    {"bloom"}, {"falcon"}, {"mpt"}, {"starcoder"}, {"starcoder2"}, {"granite"}, {"olmo2", 4}, {"olmoe"}, {"smollm3"}, {"glm4"}, {"glm4moe"},
-    {"minimax-m2"}, {"gpt-oss", 2}, {"deepseek2"}, {"mamba"}, {"mamba2"}, {"jamba"}, {"nemotron_h"}, {"nemotron_h_moe"}, {"bert"}};
+    {"llama"},     {"llama4", 4}, {"mistral3"},  {"qwen"},       {"qwen2"},      {"qwen2moe"},
+    {"qwen2vl"},   {"qwen3"},     {"qwen3moe"},  {"qwen3vl"},    {"qwen3vlmoe"}, {"qwen3next"},
+    {"qwen35"},    {"qwen35moe"}, {"gemma"},     {"gemma2", 2},  {"gemma3", 6},  {"gemma4"},
+    {"phi2"},      {"phi3"},      {"phimoe"},    {"gpt2"},       {"gptneox"},    {"bloom"},
+    {"falcon"},    {"mpt"},       {"starcoder"}, {"starcoder2"}, {"granite"},    {"olmo2", 4},
+    {"olmoe"},     {"smollm3"},   {"glm4"},      {"glm4moe"},    {"minimax-m2"}, {"gpt-oss", 2},
+    {"deepseek2"}, {"mamba"},     {"mamba2"},    {"jamba"},      {"nemotron_h"}, {"nemotron_h_moe"},
+    {"bert"}};
 
 // By `general.file_type`.
-constexpr auto file_types = words("f32", "f16", "q4_0", "q4_1", "", "", "", "q8_0", "q5_0", "q5_1", "q2_k", "q3_k_s", "q3_k_m", "q3_k_l", "q4_k_s", "q4_k_m",
-    "q5_k_s", "q5_k_m", "q6_k", "iq2_xxs", "iq2_xs", "q2_k_s", "iq3_xs", "iq3_xxs", "iq1_s", "iq4_nl", "iq3_s", "iq3_m", "iq2_s", "iq2_m", "iq4_xs",
-    "iq1_m", "bf16", "", "", "", "tq1_0", "tq2_0", "mxfp4");
+constexpr auto file_types =
+    words("f32", "f16", "q4_0", "q4_1", "", "", "", "q8_0", "q5_0", "q5_1", "q2_k", "q3_k_s", "q3_k_m",
+          "q3_k_l", "q4_k_s", "q4_k_m", "q5_k_s", "q5_k_m", "q6_k", "iq2_xxs", "iq2_xs", "q2_k_s", "iq3_xs",
+          "iq3_xxs", "iq1_s", "iq4_nl", "iq3_s", "iq3_m", "iq2_s", "iq2_m", "iq4_xs", "iq1_m", "bf16", "", "",
+          "", "tq1_0", "tq2_0", "mxfp4");
 
 class Metadata {
  public:
@@ -47,7 +53,8 @@ class Metadata {
     const auto index = static_cast<std::size_t>(layer);
     const double value = one != nullptr ? *one : list != nullptr && index < list->size() ? (*list)[index] : 0;
     if (!(value >= 1 && value <= 1 << 30)) return 0;
-    if (layer == 0 && std::ranges::find(readings, key, &Reading::key) == readings.end()) readings.push_back({std::string(key), fmt::format("{:.0f}", value)});
+    if (layer == 0 && std::ranges::find(readings, key, &Reading::key) == readings.end())
+      readings.push_back({std::string(key), fmt::format("{:.0f}", value)});
     return static_cast<int>(value);
   }
 
@@ -62,7 +69,8 @@ StructureHints hints_of(Metadata& metadata, int layers, int usual_period) {
   constexpr int llama4_chunk = 8192;
   const bool chunked = metadata.architecture == "llama4";
   const int window = chunked ? llama4_chunk : metadata.size("attention.sliding_window");
-  const bool listed = metadata.get<std::vector<double>>(metadata.architecture + ".attention.sliding_window_pattern") != nullptr;
+  const bool listed = metadata.get<std::vector<double>>(metadata.architecture +
+                                                        ".attention.sliding_window_pattern") != nullptr;
   const int sharing = metadata.size("attention.shared_kv_layers");
   return {.heads = [&metadata](int layer) { return metadata.size("attention.head_count", layer); },
           .head_size = metadata.size("attention.key_length"),
@@ -83,12 +91,18 @@ StructureHints hints_of(Metadata& metadata, int layers, int usual_period) {
 void name_format(const Metadata& metadata, Model& model) {
   const Stored& stored = *model.stored;
   const auto* id = metadata.get<double>("general.file_type");
-  std::string name(id != nullptr && *id >= 0 && *id < file_types.size() ? file_types.at(static_cast<std::size_t>(*id)) : "");
+  std::string name(id != nullptr && *id >= 0 && *id < file_types.size()
+                       ? file_types.at(static_cast<std::size_t>(*id))
+                       : "");
   const double bits = 8 * stored.size.value() / std::max(stored.elements, 1.0);
   const bool unquantised = name.starts_with('f') || name == "bf16";
   if (!stored.types.empty() && (name.empty() || unquantised != (bits >= 12)))
     name = std::ranges::max_element(stored.types, {}, [](const auto& type) { return type.second; })->first;
-  const Quant nearest_method = bits >= 12 ? Quant::none : bits < 3.2 ? Quant::q2_k : bits < 4.2 ? Quant::q3_k_m : bits < 7 ? Quant::q4_k_m : Quant::q8_0;
+  const Quant nearest_method = bits >= 12   ? Quant::none
+                               : bits < 3.2 ? Quant::q2_k
+                               : bits < 4.2 ? Quant::q3_k_m
+                               : bits < 7   ? Quant::q4_k_m
+                                            : Quant::q8_0;
   const std::optional<Quant> named = find_named<Quant>(name);
   model.quantisation = {.method = named.value_or(nearest_method), .as_saved = true};
   if (!named) model.saved_format = name;
@@ -102,11 +116,15 @@ Model model_from_gguf(const Gguf& file) {
   const bool guessed = known == std::end(architectures);
   const int blocks = metadata.size("block_count");
   if (blocks > Config::most_layers)
-    throw Error(fmt::format("{} has {} layers, and the limit is {}", file.checkpoint.origin, blocks, Config::most_layers), "check that this is the file you meant");
+    throw Error(fmt::format("{} has {} layers, and the limit is {}", file.checkpoint.origin, blocks,
+                            Config::most_layers),
+                "check that this is the file you meant");
   // The layers that predict further tokens are stored and not run.
   const int layers = blocks > 0 ? blocks - metadata.size("nextn_predict_layers") : Config::most_layers;
   auto sorted = sort_tensors(file.checkpoint, layers);
-  auto spec = sorted ? derive_structure(std::move(*sorted), hints_of(metadata, layers, guessed ? 0 : known->full_period)) : std::nullopt;
+  auto spec = sorted ? derive_structure(std::move(*sorted),
+                                        hints_of(metadata, layers, guessed ? 0 : known->full_period))
+                     : std::nullopt;
   if (spec && blocks > 0 && static_cast<int>(spec->layers.size()) != layers) spec.reset();
 
   Model model;
@@ -118,10 +136,13 @@ Model model_from_gguf(const Gguf& file) {
     take_stored_sizes(file.checkpoint, model);
     model.guessed = guessed;
     if (guessed) {
-      model.warnings.push_back("a guess: the architecture " + quote(metadata.architecture) + " is not known, so its layers are read from the tensors' names and shapes");
+      model.warnings.push_back("a guess: the architecture " + quote(metadata.architecture) +
+                               " is not known, so its layers are read from the tensors' names and shapes");
     }
   } else {
-    model.unusable = fmt::format("the tensors of {} ({}) do not form layers that are known: give its config.json", file.checkpoint.origin, quote(metadata.architecture));
+    model.unusable =
+        fmt::format("the tensors of {} ({}) do not form layers that are known: give its config.json",
+                    file.checkpoint.origin, quote(metadata.architecture));
   }
   model.family = printable(metadata.architecture.substr(0, 40));
   model.saved_as_gguf = true;

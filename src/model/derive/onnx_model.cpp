@@ -6,10 +6,15 @@ namespace gpuplan {
 
 Model model_from_onnx(ByteSource& source, const InputSizes& sizes) {
   OnnxModel file = read_onnx(source, sizes);
-  Model model{.family = "onnx", .modality = Modality::encoder, .reads_text = file.takes_tokens, .image_size = file.image_size,
-              .stored = summarise(file.checkpoint), .notes = std::move(file.assumptions)};
+  Model model{.family = "onnx",
+              .modality = Modality::encoder,
+              .reads_text = file.takes_tokens,
+              .image_size = file.image_size,
+              .stored = summarise(file.checkpoint),
+              .notes = std::move(file.assumptions)};
   if (file.takes_tokens) model.bound_seq = file.seq;
-  if (!file.uncosted.empty()) model.warnings.push_back("left out of the FLOPs and times: " + join(file.uncosted, "; "));
+  if (!file.uncosted.empty())
+    model.warnings.push_back("left out of the FLOPs and times: " + join(file.uncosted, "; "));
   for (Weight& weight : file.graph.weights) {
     if (weight.element_size >= Bytes(2) || weight.columns == 1) continue;
     weight.saved_size = weight.element_size;

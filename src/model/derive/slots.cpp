@@ -18,7 +18,9 @@ constexpr Alias layer_aliases[] = {
     {"attn_k", "k_proj wk self.key k_lin"},
     {"attn_v", "v_proj wv self.value v_lin"},
     {"attn_qkv", "qkv_proj query_key_value c_attn Wqkv wqkv W_pack in_proj_qkv"},
-    {"attn_output", "o_proj attention.wo attn.out_proj attention.out_proj attn.c_proj attn.dense attention.dense attention.output.dense out_lin"},
+    {"attn_output",
+     "o_proj attention.wo attn.out_proj attention.out_proj attn.c_proj attn.dense attention.dense "
+     "attention.output.dense out_lin"},
     {"attn_q_a", "q_a_proj"},
     {"attn_q_b", "q_b_proj"},
     {"attn_kv_a_mqa", "kv_a_proj_with_mqa"},
@@ -56,7 +58,9 @@ Slot slot_of(const StoredTensor& tensor) {
   const auto& shape = tensor.shape;
   if (shape.size() < 2 || tensor.name.ends_with("bias")) return {tensor.elements};
   const auto columns = static_cast<double>(shape.back());
-  const double rows = shape[shape.size() - 2] == 1 && shape.size() == 3 ? static_cast<double>(shape[0]) : static_cast<double>(shape[shape.size() - 2]);
+  const double rows = shape[shape.size() - 2] == 1 && shape.size() == 3
+                          ? static_cast<double>(shape[0])
+                          : static_cast<double>(shape[shape.size() - 2]);
   return {rows, columns, tensor.elements / (rows * columns)};
 }
 
@@ -78,17 +82,21 @@ std::string layer_slot(std::string_view rest) {
   return rest.find("experts") != std::string_view::npos ? name + "_exps" : name;
 }
 
-bool is_tower(std::string_view name) { return name.find("vis") != std::string_view::npos || name.find("audio") != std::string_view::npos; }
+bool is_tower(std::string_view name) {
+  return name.find("vis") != std::string_view::npos || name.find("audio") != std::string_view::npos;
+}
 
 }  // namespace
 
 std::optional<LayerName> parse_layer_name(std::string_view name) {
-  for (std::size_t from = 0, dot = 0; (dot = name.find('.', from)) != std::string_view::npos; from = dot + 1) {
+  for (std::size_t from = 0, dot = 0; (dot = name.find('.', from)) != std::string_view::npos;
+       from = dot + 1) {
     if (!contains(words("layers", "layer", "blk", "h", "blocks"), name.substr(from, dot - from))) continue;
     int number = 0;
     const char* end = name.data() + name.size();
     const auto [after, problem] = std::from_chars(name.data() + dot + 1, end, number);
-    if (problem == std::errc() && number >= 0 && after != end && *after == '.') return LayerName{name.substr(0, dot), number, {after + 1, end}};
+    if (problem == std::errc() && number >= 0 && after != end && *after == '.')
+      return LayerName{name.substr(0, dot), number, {after + 1, end}};
   }
   return std::nullopt;
 }
@@ -96,10 +104,12 @@ std::optional<LayerName> parse_layer_name(std::string_view name) {
 bool is_buffer(const StoredTensor& tensor) {
   const std::string_view name = tensor.name;
   if (name.ends_with(".bias")) return tensor.shape.size() == 4;  // A causal mask.
-  return std::ranges::any_of(words("masked_bias", "position_ids", "inv_freq", "running_mean", "running_var", "num_batches_tracked", "relative_position_index",
-                                   "rope_freqs.weight", "rope_factors_long.weight", "rope_factors_short.weight", "_scale_inv", "weight_scale", "input_scale",
-                                   "e_score_correction_bias", "exp_probs_b.bias", "final_logits_bias"),
-                             [&](std::string_view ending) { return name.ends_with(ending); });
+  return std::ranges::any_of(
+      words("masked_bias", "position_ids", "inv_freq", "running_mean", "running_var", "num_batches_tracked",
+            "relative_position_index", "rope_freqs.weight", "rope_factors_long.weight",
+            "rope_factors_short.weight", "_scale_inv", "weight_scale", "input_scale",
+            "e_score_correction_bias", "exp_probs_b.bias", "final_logits_bias"),
+      [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
 std::optional<SortedTensors> sort_tensors(const Checkpoint& checkpoint, int most_layers) {
@@ -119,10 +129,13 @@ std::optional<SortedTensors> sort_tensors(const Checkpoint& checkpoint, int most
       const auto index = static_cast<std::size_t>(layer->number);
       sorted.layers.resize(std::max(sorted.layers.size(), index + 1));
       put(sorted.layers[index], layer_slot(layer->rest), tensor);
-      sorted.bert_names = sorted.bert_names || layer->rest.starts_with("attention.self.query") || layer->rest.starts_with("attention.q_lin");
+      sorted.bert_names = sorted.bert_names || layer->rest.starts_with("attention.self.query") ||
+                          layer->rest.starts_with("attention.q_lin");
     }
   }
-  if (sorted.layers.empty() || std::ranges::any_of(sorted.layers, [](const Slots& slots) { return slots.empty(); })) return std::nullopt;
+  if (sorted.layers.empty() ||
+      std::ranges::any_of(sorted.layers, [](const Slots& slots) { return slots.empty(); }))
+    return std::nullopt;
   return sorted;
 }
 

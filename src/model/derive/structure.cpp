@@ -19,7 +19,8 @@ int share(double total, double parts) {
 // Removes a layer's tensors as it recognises them.
 class LayerReader {
  public:
-  LayerReader(Slots slots, double width, int number, const StructureHints& hints) : slots_(std::move(slots)), width_(width), number_(number), hints_(hints) {}
+  LayerReader(Slots slots, double width, int number, const StructureHints& hints)
+      : slots_(std::move(slots)), width_(width), number_(number), hints_(hints) {}
 
   std::optional<LayerSpec> read() {
     LayerSpec layer{.norm = unweighted};
@@ -60,9 +61,13 @@ class LayerReader {
     AttentionSpec spec{.fused_qkv = has("attn_qkv"), .rope = true};
     const double mixed = take_side("attn_output");
     const int stated = hints_.heads(number_);
-    const int heads = need(stated > 0 ? stated : share(mixed, hints_.head_size > 0 ? hints_.head_size : std::fmod(mixed, 128) == 0 ? 128 : std::min(mixed, 64.0)));
+    const int heads = need(stated > 0 ? stated
+                                      : share(mixed, hints_.head_size > 0         ? hints_.head_size
+                                                     : std::fmod(mixed, 128) == 0 ? 128
+                                                                                  : std::min(mixed, 64.0)));
     const int value_size = need(share(mixed, heads));
-    Attention& shape = spec.shape = {.heads = heads, .kv_heads = heads, .head_size = value_size, .window = hints_.window(number_)};
+    Attention& shape = spec.shape = {
+        .heads = heads, .kv_heads = heads, .head_size = value_size, .window = hints_.window(number_)};
     shape.chunked = hints_.chunked && shape.window;
     if (spec.fused_qkv) {
       shape.kv_heads = need(share(take_side("attn_qkv") - mixed, 2.0 * value_size));
@@ -107,8 +112,12 @@ class LayerReader {
 
   HeadStateSpec recurrence() {
     const Slot filter = take("ssm_conv1d");
-    HeadStateSpec spec{.inner = take_side("ssm_out"), .convolved = filter.rows, .key_size = need(hints_.state_size), .kernel = need(share(filter.columns, 1))};
-    spec.scalars = take_side("ssm_in") + take_side("attn_qkv") + take_side("attn_gate") + take_side("linear_attn.in_proj_z") - spec.inner - spec.convolved;
+    HeadStateSpec spec{.inner = take_side("ssm_out"),
+                       .convolved = filter.rows,
+                       .key_size = need(hints_.state_size),
+                       .kernel = need(share(filter.columns, 1))};
+    spec.scalars = take_side("ssm_in") + take_side("attn_qkv") + take_side("attn_gate") +
+                   take_side("linear_attn.in_proj_z") - spec.inner - spec.convolved;
     sound_ = sound_ && spec.scalars >= 0;
     if (has("ssm_a")) slots_["ssm_a"] = {slots_["ssm_a"].elements()};
     return spec;
@@ -133,7 +142,9 @@ class LayerReader {
     double vectors = -owed_;
     for (const auto& [name, slot] : slots_) {
       // A second attention would have a cache that nothing here counts.
-      if (name.find("cross") != std::string::npos || name.find("encoder") != std::string::npos || slot.count > 1) return false;
+      if (name.find("cross") != std::string::npos || name.find("encoder") != std::string::npos ||
+          slot.count > 1)
+        return false;
       if (slot.columns == 1) {
         vectors += slot.rows;
       } else {
@@ -164,11 +175,13 @@ std::optional<DecoderSpec> derive_structure(SortedTensors tensors, const Structu
   Slots& top = tensors.top;
   double stored = elements_of(top);
   const Slot table = top["token_embd"];
-  DecoderSpec spec{.vocabulary = share(table.rows, 1), .width = share(table.columns, 1), .tied = !top.contains("output")};
+  DecoderSpec spec{
+      .vocabulary = share(table.rows, 1), .width = share(table.columns, 1), .tied = !top.contains("output")};
   if (spec.vocabulary == 0 || spec.width < 2) return std::nullopt;
   for (Slots& slots : tensors.layers) {
     stored += elements_of(slots);
-    const auto layer = LayerReader(std::move(slots), spec.width, static_cast<int>(spec.layers.size()), hints).read();
+    const auto layer =
+        LayerReader(std::move(slots), spec.width, static_cast<int>(spec.layers.size()), hints).read();
     if (!layer) return std::nullopt;
     spec.layers.push_back(*layer);
   }

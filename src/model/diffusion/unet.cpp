@@ -1,7 +1,7 @@
 // diffusers' UNet2DConditionModel, with the blocks that Stable Diffusion 1, 2 and XL use.
 #include "core/names.h"
-#include "model/diffusion/parts.h"
 #include "model/blocks/layer.h"
+#include "model/diffusion/parts.h"
 
 namespace gpuplan {
 namespace {
@@ -27,8 +27,8 @@ void refuse_other_designs(const Config& config) {
     if (config.has(key)) refuse(key);
   }
   for (const char* key : {"dual_cross_attention", "only_cross_attention"}) {
- if (config.is_list(key) || config.flag(key)) refuse(key);
-}
+    if (config.is_list(key) || config.flag(key)) refuse(key);
+  }
   if (config.switched_off("mid_block_type")) refuse("no middle block");
   for (const char* key : {"conv_in_kernel", "conv_out_kernel"}) {
     if (config.optional_size({key}).value_or(3) != 3) refuse(std::string("another ") + key);

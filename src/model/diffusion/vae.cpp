@@ -1,8 +1,8 @@
 // diffusers' AutoencoderKL.
 #include <cmath>
 
-#include "model/diffusion/parts.h"
 #include "model/blocks/layer.h"
+#include "model/diffusion/parts.h"
 
 namespace gpuplan {
 namespace {

@@ -16,7 +16,9 @@ inline bool classifies(const Config& config) {
 /// Pools `x`, classifies it if the config says so, and ends the graph.
 inline Model picture_model(GraphBuilder& builder, const Config& config, TensorId x, double side) {
   add_pooled_linear(builder, "classifier", x, classifies(config) ? read_labels(config) : 0);
-  return {.modality = Modality::encoder, .phases = {{"encoder", std::move(builder).finish()}}, .image_size = side};
+  return {.modality = Modality::encoder,
+          .phases = {{"encoder", std::move(builder).finish()}},
+          .image_size = side};
 }
 
 }  // namespace gpuplan

@@ -7,7 +7,9 @@
 namespace gpuplan {
 namespace {
 
-constexpr std::string_view text_defaults = "vocab_size=49408 hidden_size=512 intermediate_size=2048 num_hidden_layers=12 num_attention_heads=8 max_position_embeddings=77";
+constexpr std::string_view text_defaults =
+    "vocab_size=49408 hidden_size=512 intermediate_size=2048 num_hidden_layers=12 num_attention_heads=8 "
+    "max_position_embeddings=77";
 
 std::optional<int> own_projection(const Config& config) {
   const std::vector<std::string> names = config.texts("architectures");
@@ -16,20 +18,26 @@ std::optional<int> own_projection(const Config& config) {
 }
 
 Model text_model(const Config& config, std::optional<int> projection) {
-  return {.modality = Modality::encoder, .phases = {{"text", clip_text_encoder(config, all_tokens, projection)}},
-          .positions = config.with_defaults(text_defaults).size({"max_position_embeddings"}), .reads_text = true};
+  return {.modality = Modality::encoder,
+          .phases = {{"text", clip_text_encoder(config, all_tokens, projection)}},
+          .positions = config.with_defaults(text_defaults).size({"max_position_embeddings"}),
+          .reads_text = true};
 }
 
 void add_vision(Model& model, const Config& config, const InputSizes& sizes, std::optional<int> projection) {
-  model.image_size = sizes.image_size.value_or(read_side(config.with_defaults("image_size=224"), "image_size"));
+  model.image_size =
+      sizes.image_size.value_or(read_side(config.with_defaults("image_size=224"), "image_size"));
   GraphBuilder builder;
-  add_pooled_linear(builder, "projection", add_clip_tower(builder, config, model.image_size), projection.value_or(0), false);
+  add_pooled_linear(builder, "projection", add_clip_tower(builder, config, model.image_size),
+                    projection.value_or(0), false);
   if (model.reads_text) builder.parameter("temperature", Role::bias, 1);
   model.phases.push_back({"vision", std::move(builder).finish()});
 }
 
 // Old configs have a second copy of each half, which wins.
-Config half(const Config& config, const std::string& key) { return config.child(config.has(key + "_dict") ? key + "_dict" : key); }
+Config half(const Config& config, const std::string& key) {
+  return config.child(config.has(key + "_dict") ? key + "_dict" : key);
+}
 
 Model clip(const Config& config, const InputSizes& sizes) {
   if (const Head head = read_head(config); head != Head::none && head != Head::unstated) refuse_head(config);
@@ -39,7 +47,9 @@ Model clip(const Config& config, const InputSizes& sizes) {
   return model;
 }
 
-Model clip_text(const Config& config, const InputSizes&) { return text_model(config, own_projection(config)); }
+Model clip_text(const Config& config, const InputSizes&) {
+  return text_model(config, own_projection(config));
+}
 
 Model clip_vision(const Config& config, const InputSizes& sizes) {
   Model model{.modality = Modality::encoder};
@@ -54,8 +64,13 @@ Graph clip_text_encoder(const Config& config, Extent positions, std::optional<in
   const int width = completed.size({"hidden_size"});
   GraphBuilder builder;
   builder.begin("input", Place::entry);
-  TensorId x = builder.embedding("tokens", Role::token_embedding, positions, completed.size({"vocab_size"}), width).output;
-  x = builder.add(x, builder.embedding("positions", Role::position_embedding, positions, completed.size({"max_position_embeddings"}), width).output);
+  TensorId x =
+      builder.embedding("tokens", Role::token_embedding, positions, completed.size({"vocab_size"}), width)
+          .output;
+  x = builder.add(x, builder
+                         .embedding("positions", Role::position_embedding, positions,
+                                    completed.size({"max_position_embeddings"}), width)
+                         .output);
   x = add_vit_layers(builder, completed, x, true);
   builder.begin("output", Place::exit);
   x = add_norm(builder, "norm", layer_norm, x);
@@ -64,7 +79,9 @@ Graph clip_text_encoder(const Config& config, Extent positions, std::optional<in
 }
 
 Families clip_families() {
-  return {{"clip", "projection_dim=512", nullptr, clip}, {"clip_text_model", "", nullptr, clip_text}, {"clip_vision_model", "", nullptr, clip_vision}};
+  return {{"clip", "projection_dim=512", nullptr, clip},
+          {"clip_text_model", "", nullptr, clip_text},
+          {"clip_vision_model", "", nullptr, clip_vision}};
 }
 
 }  // namespace gpuplan

@@ -11,7 +11,8 @@ namespace gpuplan {
 /// One `model_type`. It has either a `decoder`, which a multimodal model can also nest, or a whole `model`.
 struct Family {
   std::string_view type;
-  std::string_view defaults;  ///< What transformers takes for omitted keys, as `Config::from_settings` reads it.
+  std::string_view
+      defaults;  ///< What transformers takes for omitted keys, as `Config::from_settings` reads it.
   DecoderSpec (*decoder)(const Config&) = nullptr;
   Model (*model)(const Config&, const InputSizes&) = nullptr;
   std::string_view name;  ///< Where `type` is another spelling of it.

@@ -18,7 +18,8 @@ DecoderSpec alternating(const Config& config, std::optional<Norm> qk_norm, int p
 DecoderSpec gemma2(const Config& config) { return alternating(config, {}, 2); }
 
 DecoderSpec gemma3(const Config& config) {
-  return alternating(config, rms_norm, config.optional_size({"sliding_window_pattern", "_sliding_window_pattern"}).value_or(6));
+  return alternating(config, rms_norm,
+                     config.optional_size({"sliding_window_pattern", "_sliding_window_pattern"}).value_or(6));
 }
 
 // Global layers have heads of their own. Recent configs list them layer by layer.
@@ -28,7 +29,8 @@ void make_global(const Config& config, int number, AttentionSpec& attention) {
   Attention& shape = attention.shape;
   if (!config.has("per_layer_config")) {
     shape.head_size = config.size({"global_head_dim"});
-    if (attention.keys_as_values) shape.kv_heads = config.optional_size({"num_global_key_value_heads"}).value_or(shape.kv_heads);
+    if (attention.keys_as_values)
+      shape.kv_heads = config.optional_size({"num_global_key_value_heads"}).value_or(shape.kv_heads);
     return;
   }
   const Config layers = config.child("per_layer_config");
@@ -52,10 +54,14 @@ DecoderSpec gemma4(const Config& config) {
       layer.attention().shape.cache = Cache::shared;
       if (first_sharing > 0 && config.flag("use_double_wide_mlp")) layer.mlp->width *= 2;
     }
-    if (own_input > 0) layer.extras = {{"own_input.gate", own_input, width}, {"own_input.widen", width, own_input}, {"own_input.norm", width}};
+    if (own_input > 0)
+      layer.extras = {{"own_input.gate", own_input, width},
+                      {"own_input.widen", width, own_input},
+                      {"own_input.norm", width}};
     if (!config.flag("enable_moe_block")) continue;
     layer.experts = read_experts(config, "moe_intermediate_size");
-    layer.extras.push_back({"experts.scales", 4 * width + layer.experts->count});  // Three norms and the router's.
+    layer.extras.push_back(
+        {"experts.scales", 4 * width + layer.experts->count});  // Three norms and the router's.
   }
   if (own_input > 0) {
     spec.layer_embedding = {"", 1.0 * config.size({"vocab_size_per_layer_input"}), count * own_input};
@@ -68,10 +74,24 @@ DecoderSpec gemma4(const Config& config) {
 
 Families gemma_families() {
   return {
-      {"gemma", "vocab_size=256000 hidden_size=3072 intermediate_size=24576 num_hidden_layers=28 num_attention_heads=16 num_key_value_heads=16 head_dim=256 tie_word_embeddings=true", gemma},
-      {"gemma2", "vocab_size=256000 hidden_size=2304 intermediate_size=9216 num_hidden_layers=26 num_attention_heads=8 num_key_value_heads=4 head_dim=256 tie_word_embeddings=true sliding_window=4096", gemma2},
-      {"gemma3_text", "vocab_size=262208 hidden_size=2304 intermediate_size=9216 num_hidden_layers=26 num_attention_heads=8 num_key_value_heads=4 head_dim=256 tie_word_embeddings=true sliding_window=4096 max_position_embeddings=131072", gemma3},
-      {"gemma4_text", "vocab_size=262144 hidden_size=2304 intermediate_size=9216 num_hidden_layers=30 num_attention_heads=8 num_key_value_heads=4 head_dim=256 tie_word_embeddings=true sliding_window=512 global_head_dim=512 vocab_size_per_layer_input=262144 hidden_size_per_layer_input=256", gemma4},
+      {"gemma",
+       "vocab_size=256000 hidden_size=3072 intermediate_size=24576 num_hidden_layers=28 "
+       "num_attention_heads=16 num_key_value_heads=16 head_dim=256 tie_word_embeddings=true",
+       gemma},
+      {"gemma2",
+       "vocab_size=256000 hidden_size=2304 intermediate_size=9216 num_hidden_layers=26 num_attention_heads=8 "
+       "num_key_value_heads=4 head_dim=256 tie_word_embeddings=true sliding_window=4096",
+       gemma2},
+      {"gemma3_text",
+       "vocab_size=262208 hidden_size=2304 intermediate_size=9216 num_hidden_layers=26 num_attention_heads=8 "
+       "num_key_value_heads=4 head_dim=256 tie_word_embeddings=true sliding_window=4096 "
+       "max_position_embeddings=131072",
+       gemma3},
+      {"gemma4_text",
+       "vocab_size=262144 hidden_size=2304 intermediate_size=9216 num_hidden_layers=30 num_attention_heads=8 "
+       "num_key_value_heads=4 head_dim=256 tie_word_embeddings=true sliding_window=512 global_head_dim=512 "
+       "vocab_size_per_layer_input=262144 hidden_size_per_layer_input=256",
+       gemma4},
   };
 }
 

@@ -105,29 +105,64 @@ DecoderSpec phi(const Config& config) {
 }  // namespace
 
 Families llama_families() {
-  constexpr std::string_view llama_7b = "vocab_size=32000 hidden_size=4096 intermediate_size=11008 num_hidden_layers=32 num_attention_heads=32";
-  constexpr std::string_view mistral_7b = "vocab_size=32000 hidden_size=4096 intermediate_size=14336 num_hidden_layers=32 num_attention_heads=32 num_key_value_heads=8 sliding_window=4096";
-  constexpr std::string_view qwen3_defaults = "vocab_size=151936 hidden_size=4096 intermediate_size=22016 num_hidden_layers=32 num_attention_heads=32 num_key_value_heads=32 head_dim=128";
-  constexpr std::string_view qwen2_vl = "vocab_size=152064 hidden_size=8192 intermediate_size=29568 num_hidden_layers=80 num_attention_heads=64 num_key_value_heads=8 max_window_layers=80";
+  constexpr std::string_view llama_7b =
+      "vocab_size=32000 hidden_size=4096 intermediate_size=11008 num_hidden_layers=32 num_attention_heads=32";
+  constexpr std::string_view mistral_7b =
+      "vocab_size=32000 hidden_size=4096 intermediate_size=14336 num_hidden_layers=32 num_attention_heads=32 "
+      "num_key_value_heads=8 sliding_window=4096";
+  constexpr std::string_view qwen3_defaults =
+      "vocab_size=151936 hidden_size=4096 intermediate_size=22016 num_hidden_layers=32 "
+      "num_attention_heads=32 num_key_value_heads=32 head_dim=128";
+  constexpr std::string_view qwen2_vl =
+      "vocab_size=152064 hidden_size=8192 intermediate_size=29568 num_hidden_layers=80 "
+      "num_attention_heads=64 num_key_value_heads=8 max_window_layers=80";
   return {
       {"llama", llama_7b, llama},
       {"granite", llama_7b, llama},
-      {"smollm3", "vocab_size=128256 hidden_size=2048 intermediate_size=11008 num_hidden_layers=36 num_attention_heads=16 num_key_value_heads=4 tie_word_embeddings=true", llama},
+      {"smollm3",
+       "vocab_size=128256 hidden_size=2048 intermediate_size=11008 num_hidden_layers=36 "
+       "num_attention_heads=16 num_key_value_heads=4 tie_word_embeddings=true",
+       llama},
       {"mistral", mistral_7b, mistral},
       {"ministral", mistral_7b, mistral},
-      {"ministral3", "vocab_size=131072 hidden_size=4096 intermediate_size=14336 num_hidden_layers=34 num_attention_heads=32 num_key_value_heads=8 head_dim=128", mistral},
-      {"qwen", "vocab_size=151936 hidden_size=4096 intermediate_size=22016 num_hidden_layers=32 num_attention_heads=32", qwen},
-      {"qwen2", "vocab_size=151936 hidden_size=4096 intermediate_size=22016 num_hidden_layers=32 num_attention_heads=32 num_key_value_heads=32", qwen2},
+      {"ministral3",
+       "vocab_size=131072 hidden_size=4096 intermediate_size=14336 num_hidden_layers=34 "
+       "num_attention_heads=32 num_key_value_heads=8 head_dim=128",
+       mistral},
+      {"qwen",
+       "vocab_size=151936 hidden_size=4096 intermediate_size=22016 num_hidden_layers=32 "
+       "num_attention_heads=32",
+       qwen},
+      {"qwen2",
+       "vocab_size=151936 hidden_size=4096 intermediate_size=22016 num_hidden_layers=32 "
+       "num_attention_heads=32 num_key_value_heads=32",
+       qwen2},
       {"qwen2_vl_text", qwen2_vl, qwen2},
       {"qwen2_5_vl_text", qwen2_vl, qwen2},
       {"qwen3", qwen3_defaults, qwen3},
       {"qwen3_vl_text", qwen3_defaults, qwen3},
-      {"olmo2", "vocab_size=50304 hidden_size=4096 intermediate_size=11008 num_hidden_layers=32 num_attention_heads=32", olmo2},
-      {"olmo3", "vocab_size=50304 hidden_size=4096 intermediate_size=11008 num_hidden_layers=32 num_attention_heads=32 sliding_window=4096", olmo2},
-      {"phi", "vocab_size=51200 hidden_size=2048 intermediate_size=8192 num_hidden_layers=24 num_attention_heads=32", phi},
-      {"phi3", "vocab_size=32064 hidden_size=3072 intermediate_size=8192 num_hidden_layers=32 num_attention_heads=32", phi3},
-      {"glm4", "vocab_size=151552 hidden_size=4096 intermediate_size=13696 num_hidden_layers=40 num_attention_heads=32 num_key_value_heads=2 head_dim=128 attention_bias=true", glm4},
-      {"starcoder2", "vocab_size=49152 hidden_size=3072 intermediate_size=12288 num_hidden_layers=30 num_attention_heads=24 num_key_value_heads=2 tie_word_embeddings=true", starcoder2},
+      {"olmo2",
+       "vocab_size=50304 hidden_size=4096 intermediate_size=11008 num_hidden_layers=32 "
+       "num_attention_heads=32",
+       olmo2},
+      {"olmo3",
+       "vocab_size=50304 hidden_size=4096 intermediate_size=11008 num_hidden_layers=32 "
+       "num_attention_heads=32 sliding_window=4096",
+       olmo2},
+      {"phi",
+       "vocab_size=51200 hidden_size=2048 intermediate_size=8192 num_hidden_layers=24 num_attention_heads=32",
+       phi},
+      {"phi3",
+       "vocab_size=32064 hidden_size=3072 intermediate_size=8192 num_hidden_layers=32 num_attention_heads=32",
+       phi3},
+      {"glm4",
+       "vocab_size=151552 hidden_size=4096 intermediate_size=13696 num_hidden_layers=40 "
+       "num_attention_heads=32 num_key_value_heads=2 head_dim=128 attention_bias=true",
+       glm4},
+      {"starcoder2",
+       "vocab_size=49152 hidden_size=3072 intermediate_size=12288 num_hidden_layers=30 "
+       "num_attention_heads=24 num_key_value_heads=2 tie_word_embeddings=true",
+       starcoder2},
   };
 }
 

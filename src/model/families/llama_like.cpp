@@ -10,9 +10,12 @@ AttentionSpec llama_attention(const Config& config) {
   const int width = config.size({"hidden_size"});
   const int heads = config.size({"num_attention_heads"});
   const auto head_size = config.optional_size({"head_dim"});
-  if (!head_size && heads > width) config.fail(fmt::format("{} attention heads are more than the width of {}", heads, width));
-  AttentionSpec attention{.shape = {.heads = heads, .kv_heads = config.optional_size({"num_key_value_heads"}).value_or(heads),
-                                    .head_size = head_size.value_or(width / heads)}, .rope = true};
+  if (!head_size && heads > width)
+    config.fail(fmt::format("{} attention heads are more than the width of {}", heads, width));
+  AttentionSpec attention{.shape = {.heads = heads,
+                                    .kv_heads = config.optional_size({"num_key_value_heads"}).value_or(heads),
+                                    .head_size = head_size.value_or(width / heads)},
+                          .rope = true};
   attention.qkv_bias = attention.output_bias = config.flag("attention_bias");
   return attention;
 }
@@ -23,23 +26,29 @@ void set_biases(AttentionSpec& attention, bool qkv, bool output) {
 }
 
 LayerSpec llama_layer(const Config& config) {
-  return {.norm = rms_norm, .mixer = llama_attention(config), .mlp = MlpSpec{1.0 * config.size({"intermediate_size"}), Gating::separate}};
+  return {.norm = rms_norm,
+          .mixer = llama_attention(config),
+          .mlp = MlpSpec{1.0 * config.size({"intermediate_size"}), Gating::separate}};
 }
 
 DecoderSpec decoder_of(const Config& config, const LayerSpec& layer) {
-  return {.vocabulary = config.size({"vocab_size"}), .width = config.size({"hidden_size"}), .tied = config.flag("tie_word_embeddings"),
+  return {.vocabulary = config.size({"vocab_size"}),
+          .width = config.size({"hidden_size"}),
+          .tied = config.flag("tie_word_embeddings"),
           .positions = config.optional_size({"max_position_embeddings"}, 1 << 30),
           .layers = std::vector(static_cast<std::size_t>(read_layers(config)), layer)};
 }
 
-std::vector<bool> layers_of_type(const Config& config, std::string_view key, std::string_view type, const std::function<bool(int)>& rule) {
+std::vector<bool> layers_of_type(const Config& config, std::string_view key, std::string_view type,
+                                 const std::function<bool(int)>& rule) {
   const std::vector<std::string> types = config.texts(key);
   const auto count = static_cast<std::size_t>(read_layers(config));
   if (!types.empty() && types.size() < count)
     config.fail(fmt::format("{} lists {} of the {} layers", key, types.size(), count));
   config.length(key);
   std::vector<bool> chosen(count);
-  for (std::size_t i = 0; i < count; ++i) chosen[i] = types.empty() ? rule(static_cast<int>(i)) : types[i] == type;
+  for (std::size_t i = 0; i < count; ++i)
+    chosen[i] = types.empty() ? rule(static_cast<int>(i)) : types[i] == type;
   return chosen;
 }
 
@@ -85,7 +94,8 @@ void apply_deepseek_experts(const Config& config, DecoderSpec& spec) {
   const ExpertsSpec experts = read_experts(config, "moe_intermediate_size");
   const int first = config.count({"first_k_dense_replace"});
   const double shared_width = experts.mlp.width * config.count({"n_shared_experts"});
-  const std::vector<bool> sparse = layers_of_type(config, "mlp_layer_types", "sparse", [first](int i) { return i >= first; });
+  const std::vector<bool> sparse =
+      layers_of_type(config, "mlp_layer_types", "sparse", [first](int i) { return i >= first; });
   for (std::size_t i = 0; i < sparse.size(); ++i) {
     if (!sparse[i]) continue;
     LayerSpec& layer = spec.layers[i];

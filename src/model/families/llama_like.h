@@ -20,7 +20,8 @@ LayerSpec llama_layer(const Config& config);
 DecoderSpec decoder_of(const Config& config, const LayerSpec& layer);
 
 /// Which layers are of `type`: those that the list under `key` says, and without one those that `rule` picks.
-std::vector<bool> layers_of_type(const Config& config, std::string_view key, std::string_view type, const std::function<bool(int)>& rule);
+std::vector<bool> layers_of_type(const Config& config, std::string_view key, std::string_view type,
+                                 const std::function<bool(int)>& rule);
 
 /// Gives `sliding_window` to the layers that `layer_types` lists as sliding, or else that `rule` picks.
 void apply_windows(const Config& config, DecoderSpec& spec, const std::function<bool(int)>& rule);

@@ -30,7 +30,8 @@ DecoderSpec any_text_model(const Config& config, std::string_view usual_type) {
 void add_tower(Model& model, const std::string& name, Graph graph) {
   for (Block& block : graph.blocks) block.place = Place::entry;
   for (Weight& weight : graph.weights) weight.place = Place::entry;
-  model.phases.push_back({.component = name, .graph = std::move(graph), .cadence = Cadence::on_demand, .central = false});
+  model.phases.push_back(
+      {.component = name, .graph = std::move(graph), .cadence = Cadence::on_demand, .central = false});
 }
 
 Model with_vision(const Config& config, const DecoderSpec& text, Graph tower) {
@@ -44,13 +45,16 @@ TensorId add_any_tower(GraphBuilder& builder, const Config& vision, std::string_
   if (type == "clip_vision_model") return add_clip_tower(builder, vision);
   if (type == "siglip_vision_model") return add_siglip_tower(builder, vision);
   if (type == "pixtral") return add_pixtral_tower(builder, vision);
-  vision.fail("the vision tower's type " + quote(type) + " is not known", "give the text model alone, or its GGUF");
+  vision.fail("the vision tower's type " + quote(type) + " is not known",
+              "give the text model alone, or its GGUF");
 }
 
 Graph finish_with_mlp(GraphBuilder& builder, const Config& config, TensorId x, double text_width) {
   const bool bias = config.flag("multimodal_projector_bias");
-  x = builder.rearrange(x, builder.tensor(x).positions, builder.width(x) * std::max(config.length("vision_feature_layer").value_or(1), 1));
-  linear(builder, "projector.2", builder.activation(linear(builder, "projector.1", x, text_width, bias)), text_width, bias);
+  x = builder.rearrange(x, builder.tensor(x).positions,
+                        builder.width(x) * std::max(config.length("vision_feature_layer").value_or(1), 1));
+  linear(builder, "projector.2", builder.activation(linear(builder, "projector.1", x, text_width, bias)),
+         text_width, bias);
   return std::move(builder).finish();
 }
 
@@ -61,19 +65,27 @@ Config vision_or(const Config& config, std::string_view whole) {
 
 Model llava(const Config& config, const InputSizes&) {
   const DecoderSpec text = any_text_model(config, "llama");
-  const Config vision = vision_or(config, "intermediate_size=4096 hidden_size=1024 patch_size=14 image_size=336 num_hidden_layers=24 num_attention_heads=16");
+  const Config vision = vision_or(config,
+                                  "intermediate_size=4096 hidden_size=1024 patch_size=14 image_size=336 "
+                                  "num_hidden_layers=24 num_attention_heads=16");
   GraphBuilder builder;
-  return with_vision(config, text, finish_with_mlp(builder, config, add_any_tower(builder, vision, "clip_vision_model"), text.width));
+  return with_vision(
+      config, text,
+      finish_with_mlp(builder, config, add_any_tower(builder, vision, "clip_vision_model"), text.width));
 }
 
 // The published checkpoints omit `tie_word_embeddings` and are untied, whatever transformers' default is.
 Model mistral3(const Config& config, const InputSizes&) {
   const DecoderSpec text = any_text_model(config, "mistral");
   GraphBuilder builder;
-  TensorId x = add_norm(builder, "norm", rms_norm, add_any_tower(builder, vision_or(config, "patch_size=14 image_size=1540"), "pixtral"));
+  TensorId x =
+      add_norm(builder, "norm", rms_norm,
+               add_any_tower(builder, vision_or(config, "patch_size=14 image_size=1540"), "pixtral"));
   const double merge = config.size({"spatial_merge_size"}, 64);
   const double width = builder.width(x);
-  x = linear(builder, "merger", builder.rearrange(x, builder.tensor(x).positions * (1 / (merge * merge)), width * merge * merge), width, false);
+  x = linear(builder, "merger",
+             builder.rearrange(x, builder.tensor(x).positions * (1 / (merge * merge)), width * merge * merge),
+             width, false);
   return with_vision(config, text, finish_with_mlp(builder, config, x, text.width));
 }
 
@@ -89,8 +101,10 @@ Model gemma3(const Config& config, const InputSizes&) {
 Model gemma4(const Config& config, const InputSizes&) {
   const DecoderSpec text = text_model(config, "gemma4_text");
   Model model = decoder_model(config, text);
-  if (config.has("vision_config")) add_tower(model, "vision", gemma4_tower(config.child("vision_config"), text.width));
-  if (config.has("audio_config")) add_tower(model, "audio", gemma4_audio_tower(config.child("audio_config"), text.width));
+  if (config.has("vision_config"))
+    add_tower(model, "vision", gemma4_tower(config.child("vision_config"), text.width));
+  if (config.has("audio_config"))
+    add_tower(model, "audio", gemma4_audio_tower(config.child("audio_config"), text.width));
   return model;
 }
 
@@ -98,14 +112,22 @@ Model qwen2_vl(const Config& config, const InputSizes&) {
   const bool first = config.text({"model_type"}) == "qwen2_vl";
   DecoderSpec text = text_model(config, "qwen2_vl_text");
   text.tied = text.tied || config.child("text_config").flag("tie_word_embeddings");
-  const Config vision = config.child("vision_config").with_defaults("depth=32 embed_dim=1280 hidden_size=3584 mlp_ratio=4 intermediate_size=3420 out_hidden_size=3584 patch_size=14");
+  const Config vision = config.child("vision_config")
+                            .with_defaults(
+                                "depth=32 embed_dim=1280 hidden_size=3584 mlp_ratio=4 intermediate_size=3420 "
+                                "out_hidden_size=3584 patch_size=14");
   return with_vision(config, text, qwen_tower(vision, first ? QwenTower::v2 : QwenTower::v2_5));
 }
 
 Model qwen3_vl(const Config& config, const InputSizes&) {
   const std::string type = config.text({"model_type"});
-  const Config vision = config.child("vision_config").with_defaults("depth=27 hidden_size=1152 intermediate_size=4304 patch_size=16 out_hidden_size=3584 num_position_embeddings=2304 deepstack_visual_indexes=[8;16;24]");
-  return with_vision(config, text_model(config, type + "_text"), qwen_tower(vision, type.starts_with("qwen3_vl") ? QwenTower::v3 : QwenTower::v3_5));
+  const Config vision =
+      config.child("vision_config")
+          .with_defaults(
+              "depth=27 hidden_size=1152 intermediate_size=4304 patch_size=16 out_hidden_size=3584 "
+              "num_position_embeddings=2304 deepstack_visual_indexes=[8;16;24]");
+  return with_vision(config, text_model(config, type + "_text"),
+                     qwen_tower(vision, type.starts_with("qwen3_vl") ? QwenTower::v3 : QwenTower::v3_5));
 }
 
 Model llama4(const Config& config, const InputSizes&) {
@@ -115,7 +137,11 @@ Model llama4(const Config& config, const InputSizes&) {
 
 // Some of the decoder's layers attend to the picture. Without one they are skipped.
 Model mllama(const Config& config, const InputSizes&) {
-  const Config text = config.child("text_config").with_defaults("vocab_size=128256 hidden_size=4096 num_hidden_layers=40 num_attention_heads=32 num_key_value_heads=8 intermediate_size=14336 cross_attention_layers=[3;8;13;18;23;28;33;38]");
+  const Config text =
+      config.child("text_config")
+          .with_defaults(
+              "vocab_size=128256 hidden_size=4096 num_hidden_layers=40 num_attention_heads=32 "
+              "num_key_value_heads=8 intermediate_size=14336 cross_attention_layers=[3;8;13;18;23;28;33;38]");
   LayerSpec layer = llama_layer(text);
   set_biases(layer.attention(), false, false);
   DecoderSpec spec = decoder_of(text, layer);

@@ -6,7 +6,9 @@
 namespace gpuplan {
 namespace {
 
-constexpr std::string_view t5_small = "vocab_size=32128 d_model=512 d_kv=64 d_ff=2048 num_layers=6 num_heads=8 relative_attention_num_buckets=32";
+constexpr std::string_view t5_small =
+    "vocab_size=32128 d_model=512 d_kv=64 d_ff=2048 num_layers=6 num_heads=8 "
+    "relative_attention_num_buckets=32";
 
 // `spec` describes the stack as a decoder would; this one sees all positions, and has no head.
 Graph encoder_graph(const DecoderSpec& spec, Extent positions, bool owns_table) {
@@ -14,10 +16,13 @@ Graph encoder_graph(const DecoderSpec& spec, Extent positions, bool owns_table) 
   GraphBuilder builder;
   builder.begin("input", Place::entry);
   for (const Extra& extra : spec.extras) add_extra(builder, extra, positions);
-  auto [x, table] = builder.embedding("tokens", Role::token_embedding, positions, spec.vocabulary, spec.width);
+  auto [x, table] =
+      builder.embedding("tokens", Role::token_embedding, positions, spec.vocabulary, spec.width);
   if (!owns_table) builder.borrow(table);
   if (spec.position_rows > 0)
-    x = builder.add(x, builder.embedding("positions", Role::position_embedding, positions, spec.position_rows, spec.width).output);
+    x = builder.add(
+        x, builder.embedding("positions", Role::position_embedding, positions, spec.position_rows, spec.width)
+               .output);
   if (spec.embedding_norm) x = add_norm(builder, "norm", layer.norm, x);
   x = add_layers(builder, "layers", spec.layers, x);
   if (spec.final_norm) {
@@ -37,7 +42,8 @@ Model joined(const Config& config, const DecoderSpec& encoder, DecoderSpec decod
   for (LayerSpec& layer : decoder.layers) layer.cross_attention = cross;
   return {.modality = Modality::seq2seq,
           .phases = {{"encoder", encoder_graph(encoder, source_positions, false)},
-                     {"decoder", cross_projections(cross, static_cast<int>(decoder.layers.size()), source_positions, decoder.width)},
+                     {"decoder", cross_projections(cross, static_cast<int>(decoder.layers.size()),
+                                                   source_positions, decoder.width)},
                      {"decoder", decoder_graph(decoder), Cadence::per_token}},
           .positions = decoder.positions};
 }
@@ -45,21 +51,32 @@ Model joined(const Config& config, const DecoderSpec& encoder, DecoderSpec decod
 DecoderSpec t5_stack(const Config& config, int count) {
   const int heads = config.size({"num_attention_heads", "num_heads"});
   const bool gated = config.text({"feed_forward_proj"}).starts_with("gated");
-  const LayerSpec layer{.norm = rms_norm, .mixer = AttentionSpec{.shape = {heads, heads, config.size({"head_dim", "d_kv"})}},
+  const LayerSpec layer{.norm = rms_norm,
+                        .mixer = AttentionSpec{.shape = {heads, heads, config.size({"head_dim", "d_kv"})}},
                         .mlp = MlpSpec{1.0 * config.size({"d_ff"}), gated ? Gating::separate : Gating::none}};
   // Checkpoints that say they are untied are, although transformers 5 then ties them.
-  return {.vocabulary = config.size({"vocab_size"}), .width = config.size({"hidden_size", "d_model"}), .tied = config.flag("tie_word_embeddings", true),
+  return {.vocabulary = config.size({"vocab_size"}),
+          .width = config.size({"hidden_size", "d_model"}),
+          .tied = config.flag("tie_word_embeddings", true),
           .layers = std::vector(static_cast<std::size_t>(count), layer),
           .extras = {{"attention.distances", 1.0 * heads * config.size({"relative_attention_num_buckets"})}}};
 }
 
-int t5_layers(const Config& config) { return config.size({"num_hidden_layers", "num_layers"}, Config::most_layers); }
+int t5_layers(const Config& config) {
+  return config.size({"num_hidden_layers", "num_layers"}, Config::most_layers);
+}
 
 Model t5(const Config& config, const InputSizes&) {
   const int layers = t5_layers(config);
-  Model model = contains(config.texts("architectures"), "T5EncoderModel")
-      ? Model{.modality = Modality::encoder, .phases = {{"encoder", t5_encoder(config, all_tokens)}}, .reads_text = true}
-      : joined(config, t5_stack(config, layers), t5_stack(config, config.optional_size({"num_decoder_layers"}, Config::most_layers).value_or(layers)));
+  Model model =
+      contains(config.texts("architectures"), "T5EncoderModel")
+          ? Model{.modality = Modality::encoder,
+                  .phases = {{"encoder", t5_encoder(config, all_tokens)}},
+                  .reads_text = true}
+          : joined(
+                config, t5_stack(config, layers),
+                t5_stack(config,
+                         config.optional_size({"num_decoder_layers"}, Config::most_layers).value_or(layers)));
   model.needs_bf16 = true;
   return model;
 }
@@ -68,15 +85,23 @@ DecoderSpec bart_stack(const Config& config, const std::string& side) {
   constexpr int unused_rows = 2;
   const int width = config.size({"d_model"});
   const int positions = config.size({"max_position_embeddings"});
-  LayerSpec layer = biased_layer(even_heads(config, width, config.size({side + "_attention_heads"})), config.size({side + "_ffn_dim"}));
+  LayerSpec layer = biased_layer(even_heads(config, width, config.size({side + "_attention_heads"})),
+                                 config.size({side + "_ffn_dim"}));
   layer.arrangement = Arrangement::post_norm;
-  return {.vocabulary = config.size({"vocab_size"}), .width = width, .tied = true, .positions = positions,
-          .layers = std::vector(static_cast<std::size_t>(config.size({side + "_layers"}, Config::most_layers)), layer),
-          .position_rows = positions + unused_rows, .embedding_norm = true, .final_norm = false};
+  return {.vocabulary = config.size({"vocab_size"}),
+          .width = width,
+          .tied = true,
+          .positions = positions,
+          .layers = std::vector(
+              static_cast<std::size_t>(config.size({side + "_layers"}, Config::most_layers)), layer),
+          .position_rows = positions + unused_rows,
+          .embedding_norm = true,
+          .final_norm = false};
 }
 
 Model bart(const Config& config, const InputSizes&) {
-  if (!config.flag("tie_word_embeddings", true)) config.fail("a BART with untied embeddings is not known", "export it to ONNX and give that file");
+  if (!config.flag("tie_word_embeddings", true))
+    config.fail("a BART with untied embeddings is not known", "export it to ONNX and give that file");
   return joined(config, bart_stack(config, "encoder"), bart_stack(config, "decoder"));
 }
 
@@ -90,7 +115,11 @@ Graph t5_encoder(const Config& config, Extent positions) {
 Families seq2seq_families() {
   return {
       {"t5", t5_small, nullptr, t5},
-      {"bart", "vocab_size=50265 max_position_embeddings=1024 encoder_layers=12 encoder_ffn_dim=4096 encoder_attention_heads=16 decoder_layers=12 decoder_ffn_dim=4096 decoder_attention_heads=16 d_model=1024", nullptr, bart},
+      {"bart",
+       "vocab_size=50265 max_position_embeddings=1024 encoder_layers=12 encoder_ffn_dim=4096 "
+       "encoder_attention_heads=16 decoder_layers=12 decoder_ffn_dim=4096 decoder_attention_heads=16 "
+       "d_model=1024",
+       nullptr, bart},
   };
 }
 

@@ -16,20 +16,26 @@ LayerSpec vit_layer(const Config& config, int width, int heads, double mlp_width
 
 Model vit(const Config& config, const InputSizes& sizes) {
   const PatchSpec patches = read_patches(config, true, sizes.image_size);
-  const LayerSpec layer = vit_layer(config, patches.width, config.size({"num_attention_heads"}), config.size({"intermediate_size"}));
+  const LayerSpec layer = vit_layer(config, patches.width, config.size({"num_attention_heads"}),
+                                    config.size({"intermediate_size"}));
   GraphBuilder builder;
   TensorId x = add_layers(builder, "layers", layer, read_layers(config), add_patches(builder, patches));
   builder.begin("output", Place::exit);
   x = add_norm(builder, "norm", layer_norm, x);
-  if (!classifies(config)) x = add_pooled_linear(builder, "pooler", x, config.optional_size({"pooler_output_size"}).value_or(patches.width));
+  if (!classifies(config))
+    x = add_pooled_linear(builder, "pooler", x,
+                          config.optional_size({"pooler_output_size"}).value_or(patches.width));
   return picture_model(builder, config, x, patches.side);
 }
 
 Model dinov2(const Config& config, const InputSizes& sizes) {
   // Its position table is for 518 pixels, and its processor crops to 224.
-  const PatchSpec patches = read_patches(config, true, sizes.image_size.value_or(std::max(224, read_side(config, "patch_size"))));
-  LayerSpec layer = vit_layer(config, patches.width, config.size({"num_attention_heads"}), patches.width * config.ratio("mlp_ratio"));
-  if (config.flag("use_swiglu_ffn")) layer.mlp = {std::max(std::ceil(std::floor(layer.mlp->width * 2 / 3) / 8), 1.0) * 8, Gating::fused, true};
+  const PatchSpec patches =
+      read_patches(config, true, sizes.image_size.value_or(std::max(224, read_side(config, "patch_size"))));
+  LayerSpec layer = vit_layer(config, patches.width, config.size({"num_attention_heads"}),
+                              patches.width * config.ratio("mlp_ratio"));
+  if (config.flag("use_swiglu_ffn"))
+    layer.mlp = {std::max(std::ceil(std::floor(layer.mlp->width * 2 / 3) / 8), 1.0) * 8, Gating::fused, true};
   layer.extras = {{"scales", 2.0 * patches.width}};
   GraphBuilder builder;
   TensorId x = add_patches(builder, patches);
@@ -37,13 +43,16 @@ Model dinov2(const Config& config, const InputSizes& sizes) {
   x = add_layers(builder, "layers", layer, read_layers(config), x);
   builder.begin("output", Place::exit);
   // The classifier reads the class token beside the mean of the patches.
-  return picture_model(builder, config, builder.rearrange(add_norm(builder, "norm", layer_norm, x), {1}, 2.0 * patches.width), patches.side);
+  return picture_model(builder, config,
+                       builder.rearrange(add_norm(builder, "norm", layer_norm, x), {1}, 2.0 * patches.width),
+                       patches.side);
 }
 
 // Attention within windows. Each stage halves the side and doubles the width.
 Model swin(const Config& config, const InputSizes& sizes) {
   constexpr int most_stages = 6;
-  const auto stages = static_cast<std::size_t>(std::clamp(config.length("depths").value_or(1), 1, most_stages));
+  const auto stages =
+      static_cast<std::size_t>(std::clamp(config.length("depths").value_or(1), 1, most_stages));
   const std::vector<int> depths = config.sizes({"depths"}, stages, Config::most_layers);
   const std::vector<int> heads = config.sizes({"num_heads"}, stages);
   const double window = config.size({"window_size"}, 1024);
@@ -77,9 +86,17 @@ Model swin(const Config& config, const InputSizes& sizes) {
 
 Families vit_families() {
   return {
-      {"vit", "hidden_size=768 num_hidden_layers=12 num_attention_heads=12 intermediate_size=3072 image_size=224 patch_size=16", nullptr, vit},
-      {"dinov2", "hidden_size=768 num_hidden_layers=12 num_attention_heads=12 mlp_ratio=4 image_size=224 patch_size=14", nullptr, dinov2},
-      {"swin", "image_size=224 patch_size=4 embed_dim=96 depths=[2;2;6;2] num_heads=[3;6;12;24] window_size=7 mlp_ratio=4", nullptr, swin},
+      {"vit",
+       "hidden_size=768 num_hidden_layers=12 num_attention_heads=12 intermediate_size=3072 image_size=224 "
+       "patch_size=16",
+       nullptr, vit},
+      {"dinov2",
+       "hidden_size=768 num_hidden_layers=12 num_attention_heads=12 mlp_ratio=4 image_size=224 patch_size=14",
+       nullptr, dinov2},
+      {"swin",
+       "image_size=224 patch_size=4 embed_dim=96 depths=[2;2;6;2] num_heads=[3;6;12;24] window_size=7 "
+       "mlp_ratio=4",
+       nullptr, swin},
   };
 }
 

@@ -9,7 +9,8 @@ namespace {
 
 enum class Type { f16, q4_0, q4_1, q5_0, q5_1, q8_0, iq4_nl, mxfp4, q2_k, q3_k, q4_k, q5_k, q6_k, iq4_xs };
 constexpr auto spellings(Type) {
-  return words("f16", "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "iq4_nl", "mxfp4", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k", "iq4_xs");
+  return words("f16", "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "iq4_nl", "mxfp4", "q2_k", "q3_k", "q4_k",
+               "q5_k", "q6_k", "iq4_xs");
 }
 
 // For rows that the type's block does not divide.
@@ -37,23 +38,27 @@ Type base_type(Quant preset) {
 struct Mix {
   Quant preset;
   int layers;
- bool falcon;
- int heads_per_kv = 1;
- int experts = 1;
- bool latent = false;
- std::vector<int> attending;  // The layers with a value matrix, which are counted among themselves.
+  bool falcon;
+  int heads_per_kv = 1;
+  int experts = 1;
+  bool latent = false;
+  std::vector<int> attending;  // The layers with a value matrix, which are counted among themselves.
 
   Type base() const { return base_type(preset); }
   bool importance_free() const { return preset == Quant::iq4_nl || preset == Quant::iq4_xs; }
   // The first and last eighth, and every third layer between.
   static bool favoured(int i, int of) { return i < of / 8 || i >= 7 * of / 8 || (i - of / 8) % 3 == 2; }
- bool favoured(int i) const { return favoured(i, layers); }
+  bool favoured(int i) const { return favoured(i, layers); }
 
   Type usual_value(int i) const {
     if (preset == Quant::q2_k) return heads_per_kv >= 4 ? Type::q4_k : Type::q3_k;
     if (preset == Quant::q3_k_m) return i < 2 ? Type::q5_k : Type::q4_k;
     if (preset == Quant::q3_k_l || (preset == Quant::q4_k_s && i < 4)) return Type::q5_k;
-    if (importance_free() && heads_per_kv >= 4) return Type::q5_k; return (preset == Quant::q4_k_m || preset == Quant::q5_k_m) && favoured(i, static_cast<int>(attending.size())) ? Type::q6_k : base();
+    if (importance_free() && heads_per_kv >= 4) return Type::q5_k;
+    return (preset == Quant::q4_k_m || preset == Quant::q5_k_m) &&
+                   favoured(i, static_cast<int>(attending.size()))
+               ? Type::q6_k
+               : base();
   }
 
   Type value(int i) const {
@@ -77,8 +82,10 @@ struct Mix {
   }
 
   Type attention_output() const {
- using enum Quant;
- if (experts == 8) return contains(std::array{q2_k, q3_k_s, q3_k_m, q4_k_s, q4_k_m, iq4_xs, iq4_nl}, preset) ? Type::q5_k : base();
+    using enum Quant;
+    if (experts == 8)
+      return contains(std::array{q2_k, q3_k_s, q3_k_m, q4_k_s, q4_k_m, iq4_xs, iq4_nl}, preset) ? Type::q5_k
+                                                                                                : base();
     if (preset == Quant::q3_k_l) return falcon ? Type::q4_k : Type::q5_k;
     if (falcon) return base();
     return preset == Quant::q2_k ? Type::q3_k : preset == Quant::q3_k_m ? Type::q4_k : base();
@@ -86,10 +93,12 @@ struct Mix {
 
   Type type_of(const Weight& weight, int layer) const {
     if (preset == Quant::mxfp4) return weight.experts > 1 ? Type::mxfp4 : Type::q8_0;
-    if (weight.role == Role::head || weight.tied) return falcon || preset == Quant::q8_0 ? Type::q8_0 : Type::q6_k;
+    if (weight.role == Role::head || weight.tied)
+      return falcon || preset == Quant::q8_0 ? Type::q8_0 : Type::q6_k;
     const bool values = (weight.role == Role::value && !latent) || weight.role == Role::fused_qkv;
     if (experts == 8 && (values || weight.role == Role::key)) return Type::q8_0;
-    if (values) return value(static_cast<int>(std::ranges::lower_bound(attending, layer) - attending.begin()));
+    if (values)
+      return value(static_cast<int>(std::ranges::lower_bound(attending, layer) - attending.begin()));
     if (weight.role == Role::mlp_out) return falcon ? falcon_down(layer) : down(layer);
     return weight.role == Role::attention_output ? attention_output() : base();
   }
@@ -103,7 +112,8 @@ Mix mix_of(const Graph& graph, Quant preset, bool falcon) {
     // llama.cpp asks the first layer, which in a hybrid has no heads.
     if (block.numbers.front() == 0) mix.heads_per_kv = op->attention.heads / op->attention.kv_heads;
     mix.latent = op->attention.latent.has_value();
-    if (op->attention.cache != Cache::shared) mix.attending.insert(mix.attending.end(), block.numbers.begin(), block.numbers.end());
+    if (op->attention.cache != Cache::shared)
+      mix.attending.insert(mix.attending.end(), block.numbers.begin(), block.numbers.end());
   }
   std::ranges::sort(mix.attending);
   for (const Weight& weight : graph.weights) mix.experts = std::max(mix.experts, weight.experts);

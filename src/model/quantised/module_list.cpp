@@ -28,11 +28,15 @@ constexpr Spelling spellings_in_layers[] = {
     {"mlp.gate", "mlp.gate_proj feed_forward.gate_proj"},
     {"mlp.down", "mlp.down_proj feed_forward.down_proj mixer.down_proj"},
     {"shared.up", "mlp.shared_experts.up_proj mlp.shared_expert.up_proj feed_forward.shared_expert.up_proj"},
-    {"shared.gate", "mlp.shared_experts.gate_proj mlp.shared_expert.gate_proj feed_forward.shared_expert.gate_proj"},
-    {"shared.down", "mlp.shared_experts.down_proj mlp.shared_expert.down_proj feed_forward.shared_expert.down_proj"},
+    {"shared.gate",
+     "mlp.shared_experts.gate_proj mlp.shared_expert.gate_proj feed_forward.shared_expert.gate_proj"},
+    {"shared.down",
+     "mlp.shared_experts.down_proj mlp.shared_expert.down_proj feed_forward.shared_expert.down_proj"},
     {"experts.up", "mlp.experts.0.up_proj block_sparse_moe.experts.0.w3 feed_forward.experts.0.up_proj"},
-    {"experts.gate", "mlp.experts.0.gate_proj block_sparse_moe.experts.0.w1 feed_forward.experts.0.gate_proj"},
-    {"experts.down", "mlp.experts.0.down_proj block_sparse_moe.experts.0.w2 feed_forward.experts.0.down_proj"},
+    {"experts.gate",
+     "mlp.experts.0.gate_proj block_sparse_moe.experts.0.w1 feed_forward.experts.0.gate_proj"},
+    {"experts.down",
+     "mlp.experts.0.down_proj block_sparse_moe.experts.0.w2 feed_forward.experts.0.down_proj"},
     {"recurrence.in", "mixer.in_proj mamba.in_proj linear_attn.in_proj_qkvz linear_attn.in_proj_qkv"},
     {"recurrence.out", "mixer.out_proj mamba.out_proj linear_attn.out_proj"},
 };
@@ -74,12 +78,20 @@ bool expand_expression(std::string expression, std::vector<std::string>& globs) 
     const std::size_t open = expression.rfind('(', close);
     if (open == std::string::npos) return false;
     const std::size_t first = open + (expression.compare(open, 3, "(?:") == 0 ? 3 : 1);
-    return std::ranges::all_of(split(expression.substr(first, close - first), '|'), [&](const std::string& choice) {
-      return expand_expression(expression.substr(0, open) + choice + expression.substr(close + 1), globs);
-    });
+    return std::ranges::all_of(
+        split(expression.substr(first, close - first), '|'), [&](const std::string& choice) {
+          return expand_expression(expression.substr(0, open) + choice + expression.substr(close + 1), globs);
+        });
   }
-  for (const auto& [from, to] : {std::pair("\\d+", "*"), {"[0-9]+", "*"}, {".*", "*"}, {".+", "*"}, {"\\.", "."}, {"[.]", "."}, {"^", ""}}) {
-    for (std::size_t at = 0; (at = expression.find(from, at)) != std::string::npos;) expression.replace(at, std::string_view(from).size(), to);
+  for (const auto& [from, to] : {std::pair("\\d+", "*"),
+                                 {"[0-9]+", "*"},
+                                 {".*", "*"},
+                                 {".+", "*"},
+                                 {"\\.", "."},
+                                 {"[.]", "."},
+                                 {"^", ""}}) {
+    for (std::size_t at = 0; (at = expression.find(from, at)) != std::string::npos;)
+      expression.replace(at, std::string_view(from).size(), to);
   }
   expression = expression.ends_with('$') ? expression.substr(0, expression.size() - 1) : expression + "*";
   globs.push_back(without_prefixes(expression));
@@ -113,7 +125,9 @@ bool ModuleList::names_path(const std::string& path) const {
       if (plain_.contains(text.substr(from, to - from))) return true;
     }
   }
-  return std::ranges::any_of(patterns_, [&](const std::string& glob) { return glob_matches(glob, path) || glob_matches(glob, "model." + path); });
+  return std::ranges::any_of(patterns_, [&](const std::string& glob) {
+    return glob_matches(glob, path) || glob_matches(glob, "model." + path);
+  });
 }
 
 bool ModuleList::names(const Weight& weight, int layer) const {
@@ -121,10 +135,13 @@ bool ModuleList::names(const Weight& weight, int layer) const {
   if (weight.role == Role::head) return names_path("lm_head");
   const std::string_view own = std::string_view(weight.name).substr(weight.name.find('.') + 1);
   const auto* known = std::ranges::find(spellings_in_layers, own, &Spelling::ours);
-  return std::ranges::any_of(split(known == std::end(spellings_in_layers) ? own : known->theirs, ' '),
-                             [&](const std::string& name) { return names_path(fmt::format("layers.{}.{}", layer, name)); });
+  return std::ranges::any_of(
+      split(known == std::end(spellings_in_layers) ? own : known->theirs, ' '),
+      [&](const std::string& name) { return names_path(fmt::format("layers.{}.{}", layer, name)); });
 }
 
-bool ModuleList::names_tower(const std::string& component) const { return component == "audio" ? audio_ : component == "vision" && vision_; }
+bool ModuleList::names_tower(const std::string& component) const {
+  return component == "audio" ? audio_ : component == "vision" && vision_;
+}
 
 }  // namespace gpuplan

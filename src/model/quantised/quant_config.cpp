@@ -25,7 +25,8 @@ struct Scheme {
 };
 
 [[noreturn]] void refuse(const Config& config, const std::string& method) {
-  config.fail("weights quantised with " + quote(method) + " cannot be sized", "give the unquantised model, and the nearest format with --quant");
+  config.fail("weights quantised with " + quote(method) + " cannot be sized",
+              "give the unquantised model, and the nearest format with --quant");
 }
 
 double read_group(const Config& block, double usual) {
@@ -36,12 +37,18 @@ double read_group(const Config& block, double usual) {
 Scheme integer_scheme(const Config& block, bool awq) {
   const int bits = block.optional_size({"bits", "w_bit"}, 8).value_or(4);
   const Quant method = awq ? Quant::awq : Quant::gptq;
-  return {.method = method, .rules = {{(awq ? awq_packing : gptq_packing)(bits, read_group(block, 128))}},
-          .name = bits == 4 ? "" : fmt::format("{} ({}-bit)", name_of(method), bits), .head = block.flag("lm_head"), .towers = awq};
+  return {.method = method,
+          .rules = {{(awq ? awq_packing : gptq_packing)(bits, read_group(block, 128))}},
+          .name = bits == 4 ? "" : fmt::format("{} ({}-bit)", name_of(method), bits),
+          .head = block.flag("lm_head"),
+          .towers = awq};
 }
 
 Packing fp8_packing(const Config& block) {
-  Packing packing{.bits = 8, .group_rows = 0, .scale = Bytes(4), .per_matrix = Bytes(block.text({"activation_scheme"}) == "static" ? 4 : 0)};
+  Packing packing{.bits = 8,
+                  .group_rows = 0,
+                  .scale = Bytes(4),
+                  .per_matrix = Bytes(block.text({"activation_scheme"}) == "static" ? 4 : 0)};
   if (!block.has("weight_block_size")) return packing;
   const std::vector<int> sides = block.sizes({"weight_block_size"}, 2);
   packing.group_rows = sides.front();
@@ -54,8 +61,11 @@ Packing compressed_packing(const Config& group) {
   const std::string strategy = weights.text({"strategy"});
   const double bits = weights.optional_size({"num_bits"}, 16).value_or(8);
   const bool floating = weights.text({"type"}) == "float";
-  Packing packing{.bits = bits, .group = read_group(weights, 0), .group_rows = strategy == "tensor" ? 0.0 : 1.0,
-                  .scale = Bytes(floating && bits == 4 ? 1 : 2 + (weights.flag("symmetric", true) ? 0 : bits / 8))};
+  Packing packing{
+      .bits = bits,
+      .group = read_group(weights, 0),
+      .group_rows = strategy == "tensor" ? 0.0 : 1.0,
+      .scale = Bytes(floating && bits == 4 ? 1 : 2 + (weights.flag("symmetric", true) ? 0 : bits / 8))};
   if (strategy == "block") {
     const std::vector<int> sides = weights.sizes({"block_structure"}, 2);
     packing.group_rows = sides.front();
@@ -65,21 +75,24 @@ Packing compressed_packing(const Config& group) {
   const Config inputs = group.child("input_activations");
   const bool static_inputs = !inputs.keys().empty() && (inputs.is_text("dynamic") || !inputs.flag("dynamic"));
   // The scale of the whole matrix, that of its input, and the shape of what was packed.
-  packing.per_matrix = Bytes((strategy == "tensor_group" ? 4 : 0) + (static_inputs ? (bits == 4 ? 4 : 2) : 0) +
-                             (!floating && !group.has("input_activations") ? 16 : 0));
+  packing.per_matrix =
+      Bytes((strategy == "tensor_group" ? 4 : 0) + (static_inputs ? (bits == 4 ? 4 : 2) : 0) +
+            (!floating && !group.has("input_activations") ? 16 : 0));
   return packing;
 }
 
 // Integer weights alone run on GPTQ's kernels.
 Quant compressed_method(const Config& group, const Packing& packing) {
-  if (group.child("weights").text({"type"}) != "float") return packing.bits == 8 && group.has("input_activations") ? Quant::int8 : Quant::gptq;
+  if (group.child("weights").text({"type"}) != "float")
+    return packing.bits == 8 && group.has("input_activations") ? Quant::int8 : Quant::gptq;
   return packing.bits == 8 ? Quant::fp8 : packing.group == 32 ? Quant::mxfp4 : Quant::nvfp4;
 }
 
 Scheme compressed_scheme(const Config& block) {
   Scheme scheme{.head = true};
   const Config groups = block.child("config_groups");
-  if (groups.keys().size() > most_groups) block.fail(fmt::format("config_groups has more than {} entries", most_groups));
+  if (groups.keys().size() > most_groups)
+    block.fail(fmt::format("config_groups has more than {} entries", most_groups));
   for (const std::string& key : groups.keys()) {
     const Config group = groups.child(key);
     if (!group.has("weights")) continue;
@@ -87,7 +100,8 @@ Scheme compressed_scheme(const Config& block) {
     const std::vector<std::string> targets = group.texts("targets");
     if (!targets.empty() && !contains(targets, "Linear")) rule.targets.emplace(targets);
     if (scheme.rules.empty()) scheme.method = compressed_method(group, rule.packing);
-    if (scheme.rules.empty() && scheme.method == Quant::gptq) scheme.name = fmt::format("compressed-tensors ({:.0f}-bit)", rule.packing.bits);
+    if (scheme.rules.empty() && scheme.method == Quant::gptq)
+      scheme.name = fmt::format("compressed-tensors ({:.0f}-bit)", rule.packing.bits);
     scheme.rules.insert(rule.targets ? scheme.rules.begin() : scheme.rules.end(), rule);
   }
   return scheme;
@@ -96,7 +110,8 @@ Scheme compressed_scheme(const Config& block) {
 Scheme modelopt_scheme(const Config& block) {
   const std::string algorithm = block.text({"quant_algo"});
   if (algorithm == "NVFP4") return {Quant::nvfp4, {{usual_packing(Quant::nvfp4)}}};
-  if (algorithm == "FP8") return {Quant::fp8, {{{.bits = 8, .group_rows = 0, .scale = Bytes(4), .per_matrix = Bytes(4)}}}};
+  if (algorithm == "FP8")
+    return {Quant::fp8, {{{.bits = 8, .group_rows = 0, .scale = Bytes(4), .per_matrix = Bytes(4)}}}};
   if (algorithm == "FP8_PER_CHANNEL_PER_TOKEN") return {Quant::fp8, {{usual_packing(Quant::fp8)}}};
   if (!algorithm.empty()) refuse(block, algorithm);
   return {};
@@ -106,10 +121,12 @@ Scheme read_scheme(const Config& config, const Config& block) {
   const std::string method = lower(block.text({"quant_method"}));
   if (method == "awq" || method == "gptq" || method == "auto-round")
     return integer_scheme(block, method == "awq" || block.text({"packing_format"}).ends_with("awq"));
-  if (block.flag("load_in_4bit")) return {Quant::nf4, {{nf4_packing(block.flag("bnb_4bit_use_double_quant"))}}};
+  if (block.flag("load_in_4bit"))
+    return {Quant::nf4, {{nf4_packing(block.flag("bnb_4bit_use_double_quant"))}}};
   if (block.flag("load_in_8bit")) return {Quant::int8, {{usual_packing(Quant::int8)}}};
   if (method == "fbgemm_fp8") return {Quant::fp8, {{usual_packing(Quant::fp8)}}};
-  if (method == "mxfp4") return {Quant::mxfp4, {{.packing = usual_packing(Quant::mxfp4), .experts_only = true}}};
+  if (method == "mxfp4")
+    return {Quant::mxfp4, {{.packing = usual_packing(Quant::mxfp4), .experts_only = true}}};
   if (method == "compressed-tensors") return compressed_scheme(block);
   if (method.starts_with("modelopt")) return modelopt_scheme(block);
   if (method != "fp8") refuse(config, method.empty() && block.has("group_size") ? "MLX" : method);
@@ -128,7 +145,8 @@ void pack(Graph& graph, const Scheme& scheme, const ModuleList& skipped, bool by
     Bytes sum;
     for (const int layer : graph.blocks[weight.block].numbers) {
       const auto rule = std::ranges::find_if(scheme.rules, [&](const Rule& r) {
-        return (!r.experts_only || weight.experts > 1) && (!r.targets || (by_name && r.targets->names(weight, layer)));
+        return (!r.experts_only || weight.experts > 1) &&
+               (!r.targets || (by_name && r.targets->names(weight, layer)));
       });
       const bool packed = rule != scheme.rules.end() && !(by_name && skipped.names(weight, layer));
       sum += packed ? rule->packing.element_size(weight) : unpacked;
@@ -140,20 +158,26 @@ void pack(Graph& graph, const Scheme& scheme, const ModuleList& skipped, bool by
 void apply(const Scheme& scheme, const Config& block, Model& model) {
   if (scheme.rules.empty()) return;
   std::vector<std::string> names;
-  for (const char* key : {"modules_to_not_convert", "ignore", "ignored_layers", "exclude_modules", "llm_int8_skip_modules"}) {
+  for (const char* key :
+       {"modules_to_not_convert", "ignore", "ignored_layers", "exclude_modules", "llm_int8_skip_modules"}) {
     for (const std::string& name : block.texts(key)) names.push_back(name);
   }
   const ModuleList skipped(names);
   for (Phase& phase : model.phases) {
     const bool tower = phase.cadence == Cadence::on_demand;
-    if (phase.central || (tower && scheme.towers && !skipped.names_tower(phase.component))) pack(phase.graph, scheme, skipped, !tower);
+    if (phase.central || (tower && scheme.towers && !skipped.names_tower(phase.component)))
+      pack(phase.graph, scheme, skipped, !tower);
   }
-  model.quantisation = {.method = scheme.method, .group = static_cast<int>(scheme.rules.back().packing.group), .as_saved = true};
+  model.quantisation = {.method = scheme.method,
+                        .group = static_cast<int>(scheme.rules.back().packing.group),
+                        .as_saved = true};
   model.saved_format = scheme.name;
   if (!skipped.unread().empty())
-    model.warnings.push_back("the exclusion " + quote(skipped.unread().front()) + " was not understood, so the weights may be larger than stated");
+    model.warnings.push_back("the exclusion " + quote(skipped.unread().front()) +
+                             " was not understood, so the weights may be larger than stated");
   if (block.has("dynamic"))
-    model.warnings.emplace_back("quantization_config.dynamic sets other bits for some layers, which are sized as the rest");
+    model.warnings.emplace_back(
+        "quantization_config.dynamic sets other bits for some layers, which are sized as the rest");
 }
 
 }  // namespace
