@@ -1,6 +1,8 @@
 // All that is decided without a server: names, URLs, tags and settings.
 #include <rapidcheck.h>
 
+#include <cstdlib>
+
 #include "hub/fixture.h"
 #include "hub/gguf_tags.h"
 #include "hub/libcurl.h"
@@ -78,6 +80,7 @@ TEST(HubNames, NoTextClimbsOutOfItsFolder) {
       "/", "/", "..", ".", "%2e", "%2F", "@", ":", "a", "refs/pr/1", "/tree/", "/blob/", "\\", "?", "%00"));
   const auto starts =
       rc::gen::element<std::string>("", "org/m", "org/m@", "hf://", "hf://org/m", "hf.co/org/m/blob/");
+  setenv("RC_PARAMS", "seed=20260101 max_success=300 noshrink=1", /*overwrite=*/0);
   EXPECT_TRUE(rc::check([&] {
     std::string text = *starts;
     for (const std::string& piece : *rc::gen::resize(7, pieces)) text += piece;
