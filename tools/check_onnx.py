@@ -19,10 +19,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import onnx
 import torch
 import transformers
 from torch.utils.flop_counter import FlopCounterMode
+
+import onnx  # isort: skip (src/onnx looks like a package of this project)
 
 FLOP_TOLERANCE = 0.01
 # A Constant node with more elements than this counts as a weight, as in src/onnx/limits.h.

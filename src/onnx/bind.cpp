@@ -55,7 +55,8 @@ class Binder {
                   "export the model with its weights");
     }
     // A vector's one dimension says little, so the others go first and name the symbols that they share.
-    std::ranges::stable_partition(inputs_, [](const ValueInfo* input) { return input->shape->size() > 1; });
+    std::stable_partition(inputs_.begin(), inputs_.end(),
+                          [](const ValueInfo* input) { return input->shape->size() > 1; });
     for (const Node& node : model.main.nodes) {
       if (node.op != "Conv" || node.inputs.size() < 2) continue;
       const auto filter = stored.find(node.inputs[1]);
