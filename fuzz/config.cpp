@@ -1,5 +1,11 @@
-#include "formats/config.h"
-
+#include "count.h"
 #include "fuzz.h"
+#include "model/diffusion/pipeline.h"
+#include "model/from_config.h"
 
-void gpuplan::fuzz(ByteSource& input) { Config::parse(input.origin(), read_text(input, mebibytes(8))); }
+// A pipeline's components stand under `parts`.
+void gpuplan::fuzz(ByteSource& input) {
+  const Config config = Config::read(input);
+  const auto part = [&](const std::string& name) { return config.child("parts").child(name); };
+  count(config.has("parts") ? import_pipeline(config, part) : model_from_config(config, {}));
+}

@@ -1,5 +1,5 @@
-#include "formats/gguf.h"
-
+#include "count.h"
 #include "fuzz.h"
+#include "model/derive/derive.h"
 
-void gpuplan::fuzz(ByteSource& input) { read_gguf(input); }
+void gpuplan::fuzz(ByteSource& input) { count(model_from_gguf(read_gguf(input))); }

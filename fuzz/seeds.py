@@ -1,10 +1,14 @@
 """Writes small valid inputs for each fuzz target: seeds.py FOLDER fills FOLDER/TARGET/."""
 
+import csv
+import functools
 import json
+import re
 import struct
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -51,18 +55,45 @@ def gguf() -> Iterator[bytes]:
     yield from map(gguf_file, "<>")
 
 
-def configs_in(value: object) -> Iterator[bytes]:
-    if isinstance(value, dict):
-        if "model_type" in value or "_class_name" in value:
-            yield json.dumps(value).encode()
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from configs_in(item)
+def setting(text: str) -> Any:
+    if text.startswith("["):
+        return [setting(item) for item in text[1:-1].split(";")]
+    return json.loads(text) if re.fullmatch(r"true|false|null|[-.\d]+", text) else text
+
+
+def nested(settings: str) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for word in settings.split():
+        path, value = word.split("=")
+        *parents, key = path.split(".")
+        functools.reduce(lambda place, name: place.setdefault(name, {}), parents, result)[key] = setting(value)
+    return result
 
 
 def config() -> Iterator[bytes]:
-    yield from configs_in(json.loads((ROOT / "data/models/presets.json").read_bytes()))
+    lines = (ROOT / "data/models/presets.csv").read_text().splitlines()
+    presets = {row["name"]: nested(row["settings"]) for row in csv.DictReader(lines[1:])}
+    for preset in presets.values():
+        if "components" in preset:
+            preset["parts"] = {name: presets[part] for name, part in preset.pop("components").items()}
+        yield json.dumps(preset).encode()
+    sources = "".join(path.read_text() for path in (ROOT / "src/model/families").glob("*.cpp"))
+    for kind in re.findall(r'\{"([\w-]+)",', sources):
+        yield json.dumps({"model_type": kind}).encode()
+    group = {"targets": ["re:.*(q|k)_proj$"], "weights": {"num_bits": 4, "group_size": 32}}
+    block = {"quant_method": "compressed-tensors", "config_groups": {"0": group}, "ignore": ["*.mlp", "lm_head"]}
+    yield json.dumps({"model_type": "mixtral", "quantization_config": block}).encode()
+
+
+def tensors() -> Iterator[bytes]:
+    top = "=attention.head_count 2\n=expert_used_count 1\n=ssm.state_size 2\ntoken_embd.weight 9 8\n"
+    for layer in (
+        "attn_q 8 8,attn_k 4 8,attn_v 4 8,attn_output 8 8,ffn_up 6 8,ffn_gate 6 8,ffn_down 8 6,attn_norm 8",
+        "attn_qkv 24 8,attn_output 8 8,ffn_gate_inp 2 8,ffn_up_exps 2 6 8,ffn_down_exps 2 8 6",
+        "attn_kv_a_mqa 6 8,attn_kv_b 16 4,attn_q 12 8,attn_output 8 8,attn_kv_a_norm 4",
+        "ssm_in 32 8,ssm_conv1d 16 4,ssm_out 8 16,ssm_a 16 2",
+    ):
+        yield (top + "".join(f"blk.0.{tensor}\n" for tensor in layer.split(","))).encode()
 
 
 def sniff() -> Iterator[bytes]:
@@ -72,7 +103,7 @@ def sniff() -> Iterator[bytes]:
 
 
 def main() -> None:
-    for target in safetensors, safetensors_index, gguf, config, sniff:
+    for target in safetensors, safetensors_index, gguf, config, tensors, sniff:
         folder = Path(sys.argv[1], target.__name__)
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(target()):

@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034  # The scripts that source this file use it.
-build_packages=(g++ cmake ninja-build libcli11-dev libfmt-dev libprotozero-dev nlohmann-json3-dev)
+build_packages=(g++ cmake ninja-build libcli11-dev libcurl4 libfmt-dev libprotozero-dev nlohmann-json3-dev)
 
 # Installs whichever of the named Debian packages are missing. Other systems have to bring their own.
 install_packages() {

@@ -57,6 +57,7 @@ conv_out_kernel num_stages norm_num_groups class_embeddings_concat
 use_mamba_kernels""".split()
 FIXED: dict[str, Config] = {
     "mistral3": {"tie_word_embeddings": False},
+    "gemma4_text": {"top_k_experts": 2},
     "t5": {"tie_word_embeddings": True},
     "bart": {"tie_word_embeddings": True},
 }

@@ -13,7 +13,8 @@ namespace {
 
 // One sample, with logits at every position.
 Sizes sample_sizes(const Model& model, const Workload& workload, std::vector<std::string>& assumptions) {
-  double length = workload.seq.value_or(workload.prompt.value_or(model.usual_seq()));
+  double length =
+      model.bound_seq.value_or(workload.seq.value_or(workload.prompt.value_or(model.usual_seq())));
   const double side =
       model.modality == Modality::image ? workload.image_size.value_or(model.image_size) : model.image_size;
   std::vector<std::string> sample;
@@ -109,6 +110,8 @@ void add_phases(const Model& model, const Workload& workload, InspectReport& rep
     if (phase.cadence == Cadence::on_demand) counts.forward_flops = {};
     add(report.counts, counts);
   }
+  std::ranges::stable_sort(
+      report.parts, {}, [](const ModelPart& p) { return std::pair(p.component, find_named<Part>(p.name)); });
   if (std::ranges::find(model.phases, Cadence::on_demand, &Phase::cadence) != model.phases.end())
     report.assumptions.emplace_back(
         "the total FLOPs are for text alone; a tower's own are for one picture, or half a minute of sound");
@@ -156,8 +159,8 @@ InspectReport inspect(const Request& request) {
     add_phases(model, workload, report);
   } else {
     report.weights_format = "the stored types";
-    report.warnings.push_back(model.unusable);
   }
+  if (!model.unusable.empty()) report.warnings.push_back("nothing can be predicted: " + model.unusable);
   if (model.stored) add_checkpoint(model, workload, report);
   for (const Provenance& file : model.provenance) {
     ValueSource& source = report.read.emplace_back(ValueSource{file.origin});

@@ -44,6 +44,9 @@ void render_counts(Page& page, const InspectReport& report) {
     if (name == main) add_parts("  ");
   }
   if (report.components.empty()) add_parts("");
+  double beside = report.counts.parameters;
+  for (const ModelPart& part : report.parts) beside -= part.counts.parameters;
+  if (beside > 0) rows.push_back({"stored, not run", show_exact(beside), "", "", "", ""});
   rows.push_back(counts_row("all", report.counts));
   page.raw("");
   page.table(rows, "lrrrrr");

@@ -38,13 +38,30 @@ std::string suggestion(const std::string& name) {
   return near.empty() ? "" : fmt::format("did you mean {}? Otherwise ", either(near));
 }
 
+// A mistyped path would otherwise be sent to the Hub as an id.
+bool is_meant_as_path(const std::string& name) {
+  if (name.find("://") != std::string::npos || name.starts_with("hf.co/") ||
+      name.starts_with("huggingface.co/"))
+    return false;
+  return name.starts_with('/') || name.starts_with('.') || name.starts_with('~') ||
+         contains(words(".json", ".gguf", ".safetensors", ".onnx", ".bin"),
+                  fs::path(name).extension().string());
+}
+
 Model from_name(const std::string& name, const InputSizes& sizes) {
   // `llama3.1:8b` also spells a preset, but whoever has it in Ollama means those weights.
   if (name.find(':') != std::string::npos) {
     if (const auto located = locate_in_ollama(name)) return from_located(name, *located, sizes);
   }
   if (const auto preset = find_preset(name)) return load_preset(*preset, sizes);
-  if (const auto located = locate_model(name)) return from_located(name, *located, sizes);
+  if (is_meant_as_path(name)) throw Error(quote(name) + " does not exist", "check the path");
+  std::optional<Located> located;
+  try {
+    located = locate_model(name);
+  } catch (const Error& error) {
+    throw Error(error.what(), suggestion(name) + error.hint());
+  }
+  if (located) return from_located(name, *located, sizes);
   throw Error(quote(name) + " is neither a file nor a preset",
               suggestion(name) +
                   "give a path, or a Hub id such as Qwen/Qwen3-8B; `gpuplan --help` lists the presets");

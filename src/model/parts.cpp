@@ -20,7 +20,9 @@ Part part_of(const Weight& weight) {
   for (const auto& [marker, part] : markers) {
     if (weight.name.find(marker) != std::string::npos) return part;
   }
-  return weight.role == Role::convolution ? Part::convolutions : Part::other;
+  return weight.role == Role::convolution ? Part::convolutions
+         : weight.columns > 1             ? Part::matrices
+                                          : Part::other;
 }
 
 Part part_of(const Op& op, const Graph& graph) {

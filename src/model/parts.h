@@ -15,11 +15,12 @@ enum class Part {
   shared_experts,
   experts,
   head,
+  matrices,
   other
 };
 constexpr auto spellings(Part) {
   return words("embeddings", "convolutions", "attention", "recurrence", "mlp", "shared experts", "experts",
-               "head", "norms and other");
+               "head", "other matrices", "norms and scales");
 }
 
 /// The graph with that part's operators alone. The other weights stay in place, and count as nothing.

@@ -24,9 +24,7 @@ const Preset& preset_named(const std::string& name) {
   return *found;
 }
 
-Config config_of(const Preset& preset) {
-  return Config::from_settings("the preset " + preset.name, preset.settings);
-}
+Config config_of(const Preset& preset) { return Config::from_settings(preset.name, preset.settings); }
 
 }  // namespace
 

@@ -52,7 +52,7 @@ Graph stored_graph(const Model& model, const Phase& phase, const Quantisation& q
   }
   if (quantisation.method == Quant::none || !phase.central) return graph;
   if (is_gguf(quantisation.method) || quantisation.in_gguf) {
-    store_as_gguf(graph, quantisation.method, model.modality != Modality::language, model.family == "falcon");
+    store_as_gguf(graph, quantisation.method, !model.takes_seq(), model.family == "falcon");
     return graph;
   }
   // MXFP4 is for the experts, where there are any.

@@ -128,7 +128,7 @@ void choose_sample(const Workload& w, Setup& setup, Remarks& remarks) {
   if (!model.reads_text) return;
   setup.positions =
       given_or(w.seq ? w.seq : w.prompt, model.usual_seq(), "tokens per sample", "--seq", remarks);
-  setup.positions = std::max(setup.positions, 1.0);
+  setup.positions = model.bound_seq.value_or(std::max(setup.positions, 1.0));
   warn_past_positions(model, setup.positions, remarks);
 }
 

@@ -44,18 +44,27 @@ GraphBuilder::Embedded add_body(GraphBuilder& builder, const DecoderSpec& spec) 
   return {x, table};
 }
 
-void check(const Config& config, const LayerSpec& layer) {
-  const auto* attention = std::get_if<AttentionSpec>(&layer.mixer);
-  if (attention != nullptr && attention->shape.heads % attention->shape.kv_heads != 0) {
-    config.fail(fmt::format("{} KV heads do not divide the {} attention heads", attention->shape.kv_heads,
-                            attention->shape.heads),
-                "check both against the published config");
+// Why the layers could be built and not run; empty if they can run. A fault in stated values is an error.
+std::string check(const Config& config, const DecoderSpec& spec) {
+  const auto blame = [&](std::string_view key, const std::string& fault) {
+    if (std::ranges::none_of(config.readings(),
+                             [&](const Reading& r) { return r.defaulted && r.key.ends_with(key); }))
+      config.fail(fault, "check both against the published config");
+    return fmt::format("{}: {}, since {} is left to its default; state it", config.origin(), fault, key);
+  };
+  for (const LayerSpec& layer : spec.layers) {
+    const auto* attention = std::get_if<AttentionSpec>(&layer.mixer);
+    if (attention != nullptr && attention->shape.heads % attention->shape.kv_heads != 0) {
+      return blame("num_key_value_heads", fmt::format("{} KV heads do not divide the {} attention heads",
+                                                      attention->shape.kv_heads, attention->shape.heads));
+    }
+    if (layer.experts && layer.experts->active > layer.experts->count) {
+      return blame("num_experts_per_tok",
+                   fmt::format("{} experts per token are more than the {} that there are",
+                               layer.experts->active, layer.experts->count));
+    }
   }
-  if (layer.experts && layer.experts->active > layer.experts->count) {
-    config.fail(fmt::format("{} experts per token are more than the {} that there are", layer.experts->active,
-                            layer.experts->count),
-                "check both against the published config");
-  }
+  return "";
 }
 
 // A decoder that scores or embeds its input makes one pass, and keeps no cache.
@@ -85,15 +94,18 @@ Graph decoder_graph(const DecoderSpec& spec) {
 }
 
 Model decoder_model(const Config& config, const DecoderSpec& spec) {
-  for (const LayerSpec& layer : spec.layers) check(config, layer);
+  const std::string fault = check(config, spec);
   const Head head = spec.causal ? read_head(config) : Head::none;
   if (head == Head::none || head == Head::sequence || head == Head::token || head == Head::span) {
     return {.modality = Modality::encoder,
             .phases = {{spec.causal ? "decoder" : "encoder", scoring_graph(config, spec, head)}},
             .positions = spec.positions,
-            .reads_text = true};
+            .reads_text = true,
+            .unusable = fault};
   }
-  Model model{.phases = {{"decoder", decoder_graph(spec), Cadence::per_token}}, .positions = spec.positions};
+  Model model{.phases = {{"decoder", decoder_graph(spec), Cadence::per_token}},
+              .positions = spec.positions,
+              .unusable = fault};
   if (head != Head::generation && head != Head::unstated) {
     model.warnings.push_back(quote(config.texts("architectures").front()) +
                              " is not a known class: it is sized as a text generator");

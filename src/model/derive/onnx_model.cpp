@@ -13,6 +13,7 @@ Model model_from_onnx(ByteSource& source, const InputSizes& sizes) {
               .stored = summarise(file.checkpoint),
               .notes = std::move(file.assumptions)};
   if (file.takes_tokens) model.bound_seq = file.seq;
+  model.notes.emplace_back("an ONNX graph is one pass over each sample: nothing is generated or cached");
   if (!file.uncosted.empty())
     model.warnings.push_back("left out of the FLOPs and times: " + join(file.uncosted, "; "));
   for (Weight& weight : file.graph.weights) {

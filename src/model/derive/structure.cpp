@@ -57,14 +57,22 @@ class LayerReader {
     return std::max(size, 1);
   }
 
+  // Neither the parameters, the FLOPs nor the cache depend on this choice; how the model can be split does.
+  double likely_head_size(double mixed) {
+    if (hints_.head_size > 0) return hints_.head_size;
+    const double keys = has("attn_k")     ? slots_["attn_k"].elements() / width_
+                        : has("attn_qkv") ? (slots_["attn_qkv"].elements() / width_ - mixed) / 2
+                                          : mixed;
+    double size = 128;
+    while (size > 1 && (share(mixed, size) == 0 || share(keys, size) == 0)) size /= 2;
+    return size;
+  }
+
   AttentionSpec attention() {
     AttentionSpec spec{.fused_qkv = has("attn_qkv"), .rope = true};
     const double mixed = take_side("attn_output");
     const int stated = hints_.heads(number_);
-    const int heads = need(stated > 0 ? stated
-                                      : share(mixed, hints_.head_size > 0         ? hints_.head_size
-                                                     : std::fmod(mixed, 128) == 0 ? 128
-                                                                                  : std::min(mixed, 64.0)));
+    const int heads = need(stated > 0 ? stated : share(mixed, likely_head_size(mixed)));
     const int value_size = need(share(mixed, heads));
     Attention& shape = spec.shape = {
         .heads = heads, .kv_heads = heads, .head_size = value_size, .window = hints_.window(number_)};

@@ -67,7 +67,8 @@ DecoderSpec deepseek_v4(const Config& config) {
                               .output_groups = config.size({"o_groups"}),
                               .output_rank = config.size({"o_lora_rank"}),
                               .window = config.size({"sliding_window"})};
-  if (recent.output_groups > recent.heads) config.fail("o_groups is more than the attention heads");
+  if (recent.output_groups > 1.0 * recent.heads * recent.head_size)
+    config.fail("o_groups is more than the width of all heads");
   const ExpertsSpec experts = read_experts(config, "moe_intermediate_size");
   DecoderSpec spec =
       decoder_of(config, {.norm = rms_norm,

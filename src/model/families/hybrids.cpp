@@ -119,7 +119,6 @@ LayerSpec nemotron_layer(const Config& config, char kind) {
 DecoderSpec nemotron_h(const Config& config) {
   DecoderSpec spec{.vocabulary = config.size({"vocab_size"}),
                    .width = config.size({"hidden_size"}),
-                   .tied = config.flag("tie_word_embeddings"),
                    .positions = config.optional_size({"max_position_embeddings"})};
   for (const char kind : nemotron_pattern(config)) spec.layers.push_back(nemotron_layer(config, kind));
   return spec;

@@ -76,7 +76,8 @@ Model llava(const Config& config, const InputSizes&) {
 
 // The published checkpoints omit `tie_word_embeddings` and are untied, whatever transformers' default is.
 Model mistral3(const Config& config, const InputSizes&) {
-  const DecoderSpec text = any_text_model(config, "mistral");
+  DecoderSpec text = any_text_model(config, "mistral");
+  text.tied = config.flag("tie_word_embeddings", text.tied);
   GraphBuilder builder;
   TensorId x =
       add_norm(builder, "norm", rms_norm,

@@ -42,6 +42,7 @@ struct Mix {
   int heads_per_kv = 1;
   int experts = 1;
   bool latent = false;
+  bool has_head = false;       // Without one, the embedding is treated as one.
   std::vector<int> attending;  // The layers with a value matrix, which are counted among themselves.
 
   Type base() const { return base_type(preset); }
@@ -93,7 +94,7 @@ struct Mix {
 
   Type type_of(const Weight& weight, int layer) const {
     if (preset == Quant::mxfp4) return weight.experts > 1 ? Type::mxfp4 : Type::q8_0;
-    if (weight.role == Role::head || weight.tied)
+    if (weight.role == Role::head || (weight.role == Role::token_embedding && !has_head))
       return falcon || preset == Quant::q8_0 ? Type::q8_0 : Type::q6_k;
     const bool values = (weight.role == Role::value && !latent) || weight.role == Role::fused_qkv;
     if (experts == 8 && (values || weight.role == Role::key)) return Type::q8_0;
@@ -116,7 +117,10 @@ Mix mix_of(const Graph& graph, Quant preset, bool falcon) {
       mix.attending.insert(mix.attending.end(), block.numbers.begin(), block.numbers.end());
   }
   std::ranges::sort(mix.attending);
-  for (const Weight& weight : graph.weights) mix.experts = std::max(mix.experts, weight.experts);
+  for (const Weight& weight : graph.weights) {
+    mix.experts = std::max(mix.experts, weight.experts);
+    mix.has_head = mix.has_head || weight.name.ends_with(".head");
+  }
   return mix;
 }
 
