@@ -37,6 +37,21 @@ add_custom_command(
   COMMENT "Embedding data/"
   VERBATIM)
 
+# Each folder compiles as one unit, since parsing the standard headers again for every small file took most of
+# the build's and the linter's time. So names in a folder's anonymous namespaces must differ.
+set(CMAKE_UNITY_BUILD ON)
+function(compile_by_folder target)
+  get_target_property(files ${target} SOURCES)
+  foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    if(name AND NOT file MATCHES "/(command_line|json|fit)\\.cpp$")  # These bring in large libraries.
+      set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${name})
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # Sets `result` to the sources in the named folders of src/.
 function(sources_in result)
   list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.cpp" OUTPUT_VARIABLE patterns)
@@ -47,6 +62,7 @@ endfunction()
 
 sources_in(library_sources core hardware workload formats hub graph onnx model predict market plan api)
 add_library(gpuplan_core STATIC ${library_sources} embedded_data.cpp)
+compile_by_folder(gpuplan_core)
 add_library(gpuplan::gpuplan ALIAS gpuplan_core)
 target_include_directories(gpuplan_core PUBLIC include PRIVATE src)
 target_include_directories(gpuplan_core SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
@@ -62,6 +78,7 @@ target_link_libraries(gpuplan_internal INTERFACE gpuplan_core fmt::fmt nlohmann_
 
 sources_in(cli_sources cli)
 add_library(gpuplan_cli STATIC ${cli_sources})
+compile_by_folder(gpuplan_cli)
 target_link_libraries(gpuplan_cli PUBLIC gpuplan_internal PRIVATE CLI11::CLI11)
 set_source_files_properties(src/cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS GPUPLAN_VERSION="${PROJECT_VERSION}")
 
@@ -72,6 +89,7 @@ if(GPUPLAN_DEVELOP)
   find_package(Eigen3 REQUIRED NO_MODULE)
   sources_in(calibrate_sources calibrate)
   add_library(gpuplan_calibrate STATIC ${calibrate_sources})
+  compile_by_folder(gpuplan_calibrate)
   target_link_libraries(gpuplan_calibrate PUBLIC gpuplan_internal PRIVATE Eigen3::Eigen)
   add_executable(gpuplan-fit src/calibrate/main.cpp)
   target_link_libraries(gpuplan-fit PRIVATE gpuplan_calibrate)

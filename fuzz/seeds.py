@@ -66,7 +66,9 @@ def nested(settings: str) -> dict[str, Any]:
     for word in settings.split():
         path, value = word.split("=")
         *parents, key = path.split(".")
-        functools.reduce(lambda place, name: place.setdefault(name, {}), parents, result)[key] = setting(value)
+        functools.reduce(lambda place, name: place.setdefault(name, {}), parents, result)[key] = setting(
+            value
+        )
     return result
 
 
@@ -81,7 +83,11 @@ def config() -> Iterator[bytes]:
     for kind in re.findall(r'\{"([\w-]+)",', sources):
         yield json.dumps({"model_type": kind}).encode()
     group = {"targets": ["re:.*(q|k)_proj$"], "weights": {"num_bits": 4, "group_size": 32}}
-    block = {"quant_method": "compressed-tensors", "config_groups": {"0": group}, "ignore": ["*.mlp", "lm_head"]}
+    block = {
+        "quant_method": "compressed-tensors",
+        "config_groups": {"0": group},
+        "ignore": ["*.mlp", "lm_head"],
+    }
     yield json.dumps({"model_type": "mixtral", "quantization_config": block}).encode()
 
 

@@ -4,6 +4,7 @@ include(GoogleTest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpuplan-tests ${test_sources})
+compile_by_folder(gpuplan-tests)
 target_include_directories(gpuplan-tests PRIVATE .)
 target_link_libraries(gpuplan-tests PRIVATE gpuplan_cli gpuplan_calibrate GTest::gtest_main GTest::gmock rapidcheck)
 target_compile_definitions(gpuplan-tests PRIVATE GPUPLAN_ROOT="${PROJECT_SOURCE_DIR}")

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "core/files.h"
 #include "core/text.h"
 #include "support.h"
@@ -18,6 +20,27 @@ TEST(Layering, AFolderIncludesOnlyThoseBeforeIt) {
     for (const std::string& line : split(read_text_file(file, mebibytes(1)), '\n')) {
       if (!line.starts_with("#include \"")) continue;
       EXPECT_LE(rank(split(split(line, '"').at(1), '/').front()), own) << file << ": " << line;
+    }
+  }
+}
+
+// A folder compiles as one unit, where two private functions of one name would become overloads.
+TEST(Layering, PrivateFunctionsOfAFolderHaveNamesOfTheirOwn) {
+  std::map<std::filesystem::path, std::filesystem::path> owners;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(project_root() / "src")) {
+    if (file.path().extension() != ".cpp") continue;
+    std::istringstream text(read_text_file(file, mebibytes(1)));
+    bool hidden = false;
+    for (std::string line; std::getline(text, line);) {
+      hidden = line == "namespace {" || (hidden && line != "}  // namespace");
+      const std::size_t open = line.find('(');
+      if (!hidden || open == std::string::npos || std::isalpha(line.front()) == 0 || line.find('=') < open)
+        continue;
+      const std::size_t start = line.rfind(' ', open) + 1;
+      const std::string name = line.substr(start, open - start);
+      if (name == "spellings" || start == 0) continue;
+      EXPECT_EQ(owners.try_emplace(file.path().parent_path() / name, file).first->second, file.path())
+          << name;
     }
   }
 }

@@ -6,6 +6,16 @@
 #include "core/text.h"
 
 namespace gpuplan {
+namespace {
+
+// No test may depend on the network, or on the models that this machine happens to hold.
+const bool is_isolated = [] {
+  setenv("HF_HUB_OFFLINE", "1", 1);
+  for (const char* name : {"HF_HUB_CACHE", "OLLAMA_MODELS"}) setenv(name, "/nonexistent", 1);
+  return true;
+}();
+
+}  // namespace
 
 Request request(const std::string& model, const std::vector<std::string>& arguments) {
   Request result{model};

@@ -31,6 +31,7 @@ phimoe olmoe minimax_m2 gpt_oss qwen2_moe qwen3_moe glm4_moe llama4_text deepsee
 glm_moe_dsa deepseek_v4 mamba mamba2 jamba nemotron_h qwen3_next qwen3_5_text qwen3_5_moe_text"""
 MULTIMODAL = """llava mistral3 gemma3 gemma4 qwen2_vl qwen2_5_vl qwen3_vl qwen3_vl_moe qwen3_5 qwen3_5_moe
 llama4 mllama"""
+VISION = "vit dinov2 swin resnet convnext efficientnet"
 TEXT_HEADS = ["SequenceClassification", "TokenClassification", "QuestionAnswering"]
 HEADS = {
     **{name: ["CausalLM"] for name in DECODERS.split()},
@@ -38,13 +39,16 @@ HEADS = {
     **{name: ["ImageTextToText"] for name in MULTIMODAL.split()},
     **{name: ["", "MaskedLM", *TEXT_HEADS] for name in ("bert", "roberta", "xlm-roberta", "distilbert")},
     **{name: ["Seq2SeqLM", ""] for name in ("t5", "bart")},
-    **{name: ["ImageClassification", ""] for name in "vit dinov2 swin resnet convnext efficientnet".split()},
+    **{name: ["ImageClassification", ""] for name in VISION.split()},
     "whisper": ["SpeechSeq2Seq"],
     "clip": [""],
 }
 DIFFUSERS = ["UNet2DConditionModel", "AutoencoderKL", "SD3Transformer2DModel", "FluxTransformer2DModel"]
 NESTED_TYPES = {
-    "llava": {"text_config": ["llama", "mistral", "qwen2"], "vision_config": ["clip_vision_model", "pixtral"]},
+    "llava": {
+        "text_config": ["llama", "mistral", "qwen2"],
+        "vision_config": ["clip_vision_model", "pixtral"],
+    },
     "mistral3": {"text_config": ["mistral", "ministral3"], "vision_config": ["pixtral"]},
 }
 
@@ -54,7 +58,7 @@ UNTOUCHED = """add_cross_attention is_decoder is_encoder_decoder return_dict chu
 output_hidden_states output_attentions use_cache pretraining_tp use_bidirectional_attention no_bias
 learned_pos_emb expansion_ratio n_group topk_group dual_cross_attention only_cross_attention conv_in_kernel
 conv_out_kernel num_stages norm_num_groups class_embeddings_concat
-use_mamba_kernels""".split()
+use_mamba_kernels"""
 FIXED: dict[str, Config] = {
     "mistral3": {"tie_word_embeddings": False},
     "gemma4_text": {"top_k_experts": 2},
@@ -71,7 +75,12 @@ OPTIONAL = {
 
 
 def draw_size(rng: random.Random, key: str, usual: int) -> int:
-    if "kv_heads" in key or "key_value_heads" in key or "per_tok" in key or key.startswith(("top_k", "num_ln")):
+    if (
+        "kv_heads" in key
+        or "key_value_heads" in key
+        or "per_tok" in key
+        or key.startswith(("top_k", "num_ln"))
+    ):
         return rng.choice([1, 2])
     if key.endswith(("heads", "_head")) or key in ("n_groups", "o_groups"):
         return rng.choice([2, 4, 8])
@@ -88,7 +97,13 @@ def draw_values(rng: random.Random, defaults: Config) -> Config:
     config: Config = {}
     omitted = rng.choice([0.0, 0.2, 0.6])
     for key, usual in defaults.items():
-        if key in UNTOUCHED or "token_i" in key or key.startswith("_") and usual is None or rng.random() < omitted:
+        if (
+            key in UNTOUCHED.split()
+            or "token_i" in key
+            or key.startswith("_")
+            and usual is None
+            or rng.random() < omitted
+        ):
             continue
         if isinstance(usual, bool):
             config[key] = rng.random() < 0.5
@@ -109,7 +124,11 @@ def draw_structure(rng: random.Random, kind: str, config: Config) -> Config:
     layers = config.get("num_hidden_layers", 4)
     attends = [rng.choice(["CrossAttn", ""]) for _ in range(2 * stages)]
     choices: dict[str, Config] = {
-        "resnet": {"hidden_sizes": widths, "depths": depths, "layer_type": rng.choice(["basic", "bottleneck"])},
+        "resnet": {
+            "hidden_sizes": widths,
+            "depths": depths,
+            "layer_type": rng.choice(["basic", "bottleneck"]),
+        },
         "convnext": {"hidden_sizes": widths, "depths": depths, "num_stages": stages},
         "swin": {"depths": depths, "num_heads": [rng.choice([2, 3]) for _ in depths], "mlp_ratio": 2.5},
         "efficientnet": {"width_coefficient": rng.uniform(0.5, 2), "depth_coefficient": rng.uniform(0.5, 3)},
@@ -193,7 +212,9 @@ def draw_case(rng: random.Random, kind: str) -> tuple[Config, int]:
 def inspected(program: str, config: Config) -> int | str:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "config.json").write_text(json.dumps(config))
-        done = subprocess.run([program, "inspect", folder, "--json"], capture_output=True, text=True)
+        done = subprocess.run(
+            [program, "inspect", folder, "--json"], capture_output=True, text=True, check=False
+        )
     return int(json.loads(done.stdout)["parameters"]) if done.returncode == 0 else done.stderr.strip()
 
 

@@ -55,7 +55,7 @@ std::optional<std::uint64_t> whole_number(const Gguf& file, const std::string& k
 }
 
 // Adds the tensor whose description is next.
-Extent read_tensor(HeaderCursor& cursor, std::uint64_t alignment, std::vector<StoredTensor>& tensors) {
+Extent read_tensor_info(HeaderCursor& cursor, std::uint64_t alignment, std::vector<StoredTensor>& tensors) {
   const std::string& origin = cursor.origin();
   StoredTensor tensor{.name = read_gguf_name(cursor)};
   const std::uint64_t dimensions = cursor.integer(4);
@@ -98,7 +98,7 @@ Gguf read_file(ByteSource& source) {
 
   std::vector<Extent> extents;
   for (std::uint64_t i = 0; i < tensor_count; ++i)
-    extents.push_back(read_tensor(cursor, alignment, file.checkpoint.tensors));
+    extents.push_back(read_tensor_info(cursor, alignment, file.checkpoint.tensors));
   if (extents.empty()) return file;
 
   const auto padded = [&](std::uint64_t end) {

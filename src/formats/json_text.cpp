@@ -59,9 +59,7 @@ Json setting_value(const std::string& text) {
       list.push_back(setting_value(item));
     return list;
   }
-  const bool literal = text == "true" || text == "false" || text == "null" ||
-                       text.find_first_not_of("0123456789.-") == std::string::npos;
-  return literal ? Json::parse(text) : Json(text);
+  return Json::accept(text) ? Json::parse(text) : Json(text);
 }
 
 }  // namespace

@@ -32,12 +32,12 @@ constexpr std::array<ElementType, 22> element_types{{
 
 constexpr std::uint64_t length_bytes = 8;
 // Holds about a thousand tensors, so that most shards take one request.
-constexpr std::uint64_t first_read = 1U << 17U;
+constexpr std::uint64_t header_guess = 1U << 17U;
 
 // The file up to the end of its header.
 std::string read_header(ByteSource& source) {
   const std::string origin = source.origin();
-  std::string bytes = source.read(0, first_read);
+  std::string bytes = source.read(0, header_guess);
   refuse_other_kinds(origin, bytes, FileKind::safetensors);
   if (bytes.size() <= length_bytes) refuse_truncated(origin, bytes.size(), length_bytes + 2, true);
   if (!trim(std::string_view(bytes).substr(length_bytes)).starts_with('{'))

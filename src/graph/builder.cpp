@@ -115,6 +115,12 @@ TensorId GraphBuilder::activation(TensorId x) {
   return emit({.kind = OpKind::activation, .inputs = {x}, .saved = {x}}, tensor(x));
 }
 
+TensorId GraphBuilder::relu(TensorId x) {
+  graph_.blocks.back().ops.push_back(
+      {.kind = OpKind::activation, .inputs = {x}, .outputs = {x}, .saved = {x}});
+  return x;
+}
+
 TensorId GraphBuilder::gated_activation(TensorId x) {
   Tensor half = tensor(x);
   half.width.factor /= 2;

@@ -10,7 +10,6 @@ namespace {
 
 using Parts = std::span<const std::string>;
 
-constexpr auto npos = std::string_view::npos;
 constexpr auto hub_hosts = words("huggingface.co", "www.huggingface.co", "hf.co");
 constexpr auto routes = words("tree", "blob", "resolve", "raw");
 constexpr const char* url_forms = "give ORG/MODEL, or the URL of a model's page, folder or file";
@@ -19,19 +18,20 @@ std::string joined(Parts parts) { return join({parts.begin(), parts.end()}, "/")
 
 bool is_id_part(std::string_view part) {
   return made_of(part, "-._") && part.size() <= 96 && made_of(part.substr(0, 1), "_") &&
-         made_of(part.substr(part.size() - 1), "_") && part.find("--") == npos && part.find("..") == npos;
+         made_of(part.substr(part.size() - 1), "_") && part.find("--") == std::string_view::npos &&
+         part.find("..") == std::string_view::npos;
 }
 
 bool is_id(std::string_view id) {
   const auto slash = id.find('/');
-  if (slash != npos && !is_id_part(id.substr(0, slash))) return false;
+  if (slash != std::string_view::npos && !is_id_part(id.substr(0, slash))) return false;
   return is_id_part(id.substr(slash + 1)) && !id.ends_with(".git");
 }
 
 // Removes `marker` and what follows it, up to `stop` or the end, and returns what followed.
 std::optional<std::string> take_suffix(std::string& text, char marker, char stop) {
   const auto start = text.find(marker);
-  if (start == npos) return std::nullopt;
+  if (start == std::string_view::npos) return std::nullopt;
   const auto end = std::min(text.find(stop, start), text.size());
   std::string suffix = text.substr(start + 1, end - start - 1);
   text.erase(start, end - start);
@@ -82,14 +82,15 @@ Name parse_hf_uri(std::string_view text) {
   std::vector<std::string> parts = split(text.substr(0, text.find('?')), '/');
   if (parts.size() > 1 && parts.front() == "models") parts.erase(parts.begin());
   refuse_other_kinds(parts);
-  const std::size_t last = parts.size() == 1 || parts[0].find('@') != npos ? 0 : 1;
+  const std::size_t last = parts.size() == 1 || parts[0].find('@') != std::string_view::npos ? 0 : 1;
   const auto revision = take_suffix(parts[last], '@', ':');
   Name name = require_id(joined(Parts(parts).first(last + 1)));
   parts[last] = revision.value_or("main");
   const std::string path = take_revision(name, Parts(parts).subspan(last));
   const std::string extension = path.substr(std::min(path.rfind('.'), path.size()));
   set_path(name, path,
-           extension.size() > 1 && extension.find_first_not_of("abcdefghijklmnopqrstuvwxyz", 1) == npos);
+           extension.size() > 1 &&
+               extension.find_first_not_of("abcdefghijklmnopqrstuvwxyz", 1) == std::string_view::npos);
   return name;
 }
 
@@ -127,8 +128,9 @@ Name parse_web_url(std::string_view text, const std::string& endpoint) {
 
 std::optional<Name> parse_any(std::string_view text, const std::string& endpoint) {
   if (text.starts_with("hf://")) return parse_hf_uri(text.substr(5));
-  if (text.find("://") != npos) return parse_web_url(text, endpoint);
-  if (const auto slash = text.find('/'); slash != npos && contains(hub_hosts, lower(text.substr(0, slash))))
+  if (text.find("://") != std::string_view::npos) return parse_web_url(text, endpoint);
+  if (const auto slash = text.find('/');
+      slash != std::string_view::npos && contains(hub_hosts, lower(text.substr(0, slash))))
     return parse_web_url("https://" + std::string(text), endpoint);
   return parse_id(std::string(text));
 }
@@ -143,7 +145,8 @@ std::string Name::path_of(const std::string& name) const {
 
 std::optional<Name> parse_name(std::string_view text, const std::string& endpoint) {
   auto name = parse_any(text, endpoint);
-  if (name && (!is_safe_path(name->revision) || name->revision.find_first_of(" ?*:[^~") != npos)) {
+  if (name &&
+      (!is_safe_path(name->revision) || name->revision.find_first_of(" ?*:[^~") != std::string_view::npos)) {
     throw Error(quote(name->revision) + " cannot be a revision of " + quote(name->id),
                 "give a branch, a tag or a commit, as in ORG/MODEL@main");
   }
@@ -151,12 +154,14 @@ std::optional<Name> parse_name(std::string_view text, const std::string& endpoin
 }
 
 bool is_commit(std::string_view text) {
-  return text.size() == 40 && text.find_first_not_of("0123456789abcdef") == npos;
+  return text.size() == 40 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
 bool is_safe_path(std::string_view path) {
   const std::string framed = "/" + std::string(path) + "/";
-  const auto holds = [&framed](std::string_view piece) { return framed.find(piece) != npos; };
+  const auto holds = [&framed](std::string_view piece) {
+    return framed.find(piece) != std::string_view::npos;
+  };
   return path.size() <= 1024 && printable(path) == path &&
          std::ranges::none_of(words("//", "/./", "/../", "\\"), holds);
 }
@@ -169,7 +174,7 @@ void check_path(std::string_view path) {
 
 std::string folder_of(std::string_view path) {
   const auto slash = path.rfind('/');
-  return std::string(path.substr(0, slash == npos ? 0 : slash));
+  return std::string(path.substr(0, slash == std::string_view::npos ? 0 : slash));
 }
 
 std::string file_of(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }

@@ -10,7 +10,6 @@
 namespace gpuplan::hub {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view url_punctuation = "!$%&'()*+,/:;=?@[]";
 
 int default_port(std::string_view scheme) { return scheme == "https" ? 443 : 80; }
@@ -43,16 +42,16 @@ std::string Url::text() const {
 std::optional<Url> parse_url(std::string_view text) {
   const auto mark = text.find("://");
   Url url{.scheme = lower(text.substr(0, mark))};
-  if (mark == npos || (url.scheme != "http" && url.scheme != "https")) return std::nullopt;
+  if (mark == std::string_view::npos || (url.scheme != "http" && url.scheme != "https")) return std::nullopt;
   text.remove_prefix(mark + 3);
   std::string_view authority = text.substr(0, text.find_first_of("/?#"));
   set_target(url, text.substr(authority.size()));
-  if (const auto at = authority.rfind('@'); at != npos) {
+  if (const auto at = authority.rfind('@'); at != std::string_view::npos) {
     url.credentials = percent_encode(authority.substr(0, at), "%:");
     authority.remove_prefix(at + 1);
   }
   url.port = default_port(url.scheme);
-  if (const auto colon = authority.rfind(':'); colon != npos && !authority.ends_with(']')) {
+  if (const auto colon = authority.rfind(':'); colon != std::string_view::npos && !authority.ends_with(']')) {
     const auto port = to_unsigned(authority.substr(colon + 1));
     if (!port || *port == 0 || *port > 65535) return std::nullopt;
     url.port = static_cast<int>(*port);
@@ -81,7 +80,7 @@ std::optional<Url> follow(const Url& base, std::string_view reference) {
 std::string percent_encode(std::string_view text, std::string_view kept) {
   std::string result;
   for (const char c : text) {
-    if (made_of({&c, 1}, "-._~") || kept.find(c) != npos) {
+    if (made_of({&c, 1}, "-._~") || kept.find(c) != std::string_view::npos) {
       result += c;
     } else {
       result += fmt::format("%{:02X}", static_cast<unsigned char>(c));
@@ -105,7 +104,7 @@ std::string percent_decode(std::string_view text) {
 bool made_of(std::string_view text, std::string_view others) {
   return !text.empty() && std::ranges::all_of(text, [others](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           others.find(c) != npos;
+           others.find(c) != std::string_view::npos;
   });
 }
 

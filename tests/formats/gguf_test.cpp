@@ -13,9 +13,9 @@ using testing::ElementsAre;
 
 constexpr std::uint64_t all_ones = ~std::uint64_t{0};
 
-Gguf read(const std::string& bytes) { return read_gguf(*open_bytes("'f'", bytes)); }
+Gguf parsed_gguf(const std::string& bytes) { return read_gguf(*open_bytes("'f'", bytes)); }
 std::string error(const std::string& bytes) {
-  return error_of([&] { read(bytes); });
+  return error_of([&] { parsed_gguf(bytes); });
 }
 
 // Files put together by hand, so that the reader is not judged by the writer alone.
@@ -32,7 +32,7 @@ std::string row(const std::string& name, std::uint64_t length, std::uint64_t typ
   return text(name) + u32(1) + u64(length) + u32(type) + u64(offset);
 }
 GgufValue value_of(std::uint64_t type, const std::string& bytes) {
-  return read(one_key(type, bytes)).metadata.at("k");
+  return parsed_gguf(one_key(type, bytes)).metadata.at("k");
 }
 
 TEST(GgmlTypes, AreFoundByIdAndName) {
@@ -47,7 +47,7 @@ TEST(GgmlTypes, AreFoundByIdAndName) {
 TEST(Gguf, ReversesShapesAndSizesBlocks) {
   const std::string header = start(1, 0) + text("w") + u32(2) + u64(512) + u64(3) + u32(12) + u64(0);
   // 65 bytes of header, padded to 96; three rows of two 144-byte blocks.
-  const Checkpoint file = read(header + std::string(31 + 864, '\0')).checkpoint;
+  const Checkpoint file = parsed_gguf(header + std::string(31 + 864, '\0')).checkpoint;
   EXPECT_EQ(file.format, "GGUF v3");
   EXPECT_THAT(file.tensors.at(0).shape, ElementsAre(3, 512));
   EXPECT_EQ(file.tensors[0].type, "q4_k");
@@ -90,8 +90,9 @@ TEST(Gguf, PassesALargeVocabularyInFewReads) {
 }
 
 TEST(Gguf, NamesVersions) {
-  EXPECT_EQ(read(gguf_file({}, {}, {.version = 2}).bytes()).checkpoint.format, "GGUF v2");
-  EXPECT_EQ(read(gguf_file({}, {}, {.big_endian = true}).bytes()).checkpoint.format, "GGUF v3, big-endian");
+  EXPECT_EQ(parsed_gguf(gguf_file({}, {}, {.version = 2}).bytes()).checkpoint.format, "GGUF v2");
+  EXPECT_EQ(parsed_gguf(gguf_file({}, {}, {.big_endian = true}).bytes()).checkpoint.format,
+            "GGUF v3, big-endian");
   EXPECT_THAT(error(gguf_file({}, {}, {.version = 1}).bytes()), HasSubstr("is GGUF version 1,"));
   EXPECT_THAT(error(gguf_file({}, {}, {.version = 4, .big_endian = true}).bytes()),
               HasSubstr("is GGUF version 4,"));

@@ -1,6 +1,7 @@
 #include "model/load.h"
 
 #include "graph/work.h"
+#include "model/families/families.h"
 #include "support.h"
 
 namespace gpuplan {
@@ -45,20 +46,27 @@ TEST(Load, AFileAsPeopleSaveItReadsAsTheCleanOne) {
 TEST(Load, NamesWhatIsWrongWithAFile) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "is empty"},
-      {tiny().substr(0, 40), "not valid JSON"},
+      {tiny().substr(0, 40), "is truncated"},
+      {tiny() + "}", "not valid JSON"},
       {"<!DOCTYPE html>", "web page"},
       {"version https://git-lfs.github.com/spec/v1", "Git LFS"},
       {std::string(100000, '['), "nested deeper"},
       {"[]", "JSON object"},
       {"{}", "no model_type"},
-      {tiny(R"(, "model_type": "mixtral")"), "'mixtral' is not supported"},
-      {tiny(R"(, "hidden_size": null)"), "hidden_size is missing"},
+      {tiny(R"(, "model_type": "rwkv")"), "'rwkv' is not known"},
+      {tiny(R"(, "model_type": "mixtral", "num_key_value_heads": 2, "num_experts_per_tok": 9)"),
+       "9 experts per token"},
+      {tiny(R"(, "model_type": "gemma2", "num_key_value_heads": 2, "layer_types": ["full_attention"])"),
+       "1 of the 2 layers"},
+      {tiny(R"(, "hidden_size": 1e7, "intermediate_size": 1e7, "num_hidden_layers": 4000)"),
+       "limit of 4e+15"},
+      {R"({"model_type": "bert", "architectures": ["BertForTasting"]})", "'BertForTasting' is not known"},
       {tiny(R"(, "hidden_size": -8)"), "hidden_size is '-8'"},
       {tiny(R"(, "hidden_size": "8")"), "without quotes"},
       {tiny(R"(, "num_hidden_layers": 1e9)"), "from 1 to 4096"},
-      {tiny(R"(, "num_attention_heads": 3)"), "3 attention heads"},
+      {tiny(R"(, "num_attention_heads": 9)"), "9 attention heads"},
       {tiny(R"(, "num_key_value_heads": 4)"), "4 KV heads"},
-      {tiny(R"(, "architectures": ["LlamaForSequenceClassification"])"), "not a generating model"},
+
       {tiny(R"(, "quantization_config": {"quant_method": "hqq"})"), "'hqq'"}};
   for (const auto& bad : cases) EXPECT_THAT(refusal(bad.first), HasSubstr(bad.second));
 }
@@ -66,14 +74,53 @@ TEST(Load, NamesWhatIsWrongWithAFile) {
 TEST(Load, NamesAPipelinesMissingComponent) {
   const Scratch scratch;
   scratch.write("model_index.json",
-                R"({"_class_name": "StableDiffusionPipeline", "text_encoder": ["t", "CLIPTextModel"]})");
+                R"({"_class_name": "StableDiffusionPipeline", "text_encoder": ["t", "CLIPTextModel"],
+                    "unet": ["d", "UNet2DConditionModel"], "vae": ["d", "AutoencoderKL"]})");
   EXPECT_THAT(error_of([&] { load_model(scratch.path()); }), HasSubstr("text_encoder/config.json"));
 }
 
-TEST(Load, ReadsTheRepositorysQuantisation) {
-  const Model model =
-      load(tiny(R"(, "quantization_config": {"quant_method": "gptq", "bits": 8, "group_size": -1})"));
-  EXPECT_EQ(model.quantisation, (Quantisation{Quant::gptq, 8, 0}));
+TEST(Load, AnOmittedSizeTakesTheLibrarysDefaultAndSaysSo) {
+  const Model model = load(R"({"model_type": "llama", "vocab_size": 32000})");
+  EXPECT_EQ(model.parameters(), 6738415616);
+  EXPECT_THAT(model.warnings, Contains(HasSubstr("hidden_size 4096")));
+  EXPECT_THAT(load(tiny()).warnings, testing::IsEmpty());
+}
+
+TEST(Load, EveryFamilyBuildsFromItsDefaults) {
+  for (const std::string& type : known_model_types()) {
+    const Model model = import_model(Config::from_settings("defaults", "model_type=" + type));
+    EXPECT_GT(model.parameters(), 1e7) << type;
+    EXPECT_EQ(model.unusable, "") << type;
+  }
+}
+
+TEST(Load, ADefaultThatCannotRunIsCountedAndNotPredicted) {
+  const Scratch scratch;
+  const std::string path = scratch.write("config.json", tiny(R"(, "model_type": "mistral")"));
+  EXPECT_THAT(inspect({path}).warnings, Contains(HasSubstr("8 KV heads do not divide the 2")));
+  EXPECT_THAT(error_of([&] { load_model(path); }), HasSubstr("num_key_value_heads is left to its default"));
+}
+
+TEST(Load, TheClassNamePicksTheHead) {
+  const auto with = [](const std::string& name) {
+    return load(tiny(R"(, "num_labels": 3, "architectures": [")" + name + "\"]"));
+  };
+  EXPECT_EQ(with("LlamaModel").parameters(), tiny_parameters - 80);
+  EXPECT_EQ(with("LlamaForSequenceClassification").parameters(), tiny_parameters - 80 + 3 * 8);
+  EXPECT_EQ(with("LlamaForSequenceClassification").modality, Modality::encoder);
+  EXPECT_THAT(with("LlamaForTasting").warnings, Contains(HasSubstr("sized as a text generator")));
+}
+
+TEST(Load, AnUnknownTypeWithLlamasKeysIsAFlaggedGuess) {
+  const std::string keys =
+      R"(, "model_type": "novel", "rms_norm_eps": 1e-5, "hidden_act": "silu", "architectures": ["NovelForCausalLM"])";
+  const Scratch scratch;
+  const std::string path = scratch.write("config.json", tiny(keys));
+  EXPECT_TRUE(inspect({path}).guess);
+  EXPECT_EQ(inspect({path}).counts.parameters, tiny_parameters);
+  EXPECT_THAT(estimate({path, {{"gpu", "4090"}}}).option.estimate.warnings,
+              Contains(HasSubstr("a guess: model_type 'novel'")));
+  EXPECT_THAT(refusal(tiny(keys + R"(, "n_experts": 4)")), HasSubstr("'novel' is not known"));
 }
 
 TEST(Load, QwensWindowCountsOnlyWhenItIsSwitchedOn) {

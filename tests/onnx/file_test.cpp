@@ -79,7 +79,7 @@ TEST(OnnxFile, NamesWhatWasSavedInItsPlace) {
               HasSubstr("is a Git LFS pointer"));
   EXPECT_THAT(error_reading("\n<!DOCTYPE html><html>"), HasSubstr("is a web page, not an ONNX model"));
   for (const char* other : {"{\"a\": 1}", "PK\3\4 an archive", "GGUF\3", "Entry not found"})
-    EXPECT_THAT(error_reading(other), HasSubstr("is not an ONNX model")) << other;
+    EXPECT_THAT(error_reading(other), HasSubstr("not an ONNX model")) << other;
 }
 
 TEST(OnnxFile, EveryCutIsCalledTruncated) {

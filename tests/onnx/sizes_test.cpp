@@ -10,7 +10,7 @@ using W = OnnxWriter;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-double flops(const OnnxModel& model) { return dense_flops(model.graph, {}).value(); }
+double flops_at(const OnnxModel& model) { return dense_flops(model.graph, {}).value(); }
 
 W projection(const std::string& shape) {
   return W().input("x", shape).weight("w", {8, 4}).node("MatMul", "x w", "y");
@@ -37,7 +37,7 @@ TEST(OnnxSizes, BindsTheBatchToOneAndTheSequenceToTheFlag) {
   const OnnxModel model = file.read({.seq = 10});
   EXPECT_TRUE(model.takes_tokens);
   EXPECT_EQ(model.image_size, 0);
-  EXPECT_EQ(flops(model), 2 * 10 * 8 * 4);
+  EXPECT_EQ(flops_at(model), 2 * 10 * 8 * 4);
   EXPECT_THAT(model.assumptions,
               ElementsAre(HasSubstr("'batch' of 'x' is 1"),
                           "dimension 'sequence' of 'x' is 10: the sequence length (--seq)"));
@@ -49,7 +49,7 @@ TEST(OnnxSizes, DividesAFixedBatchOutAndSaysWhichFlagsItIgnores) {
                               .node("MatMul", "y t", "scores")
                               .read({.seq = 64, .image_size = 128});
   EXPECT_FALSE(model.takes_tokens);
-  EXPECT_EQ(flops(model), 2 * 10 * 8 * 4 + 2 * 10 * 10 * 4);
+  EXPECT_EQ(flops_at(model), 2 * 10 * 8 * 4 + 2 * 10 * 10 * 4);
   EXPECT_EQ((BoundGraph{model.graph, {}}.size_of(0)), Bytes(2 * 10 * 8));
   EXPECT_THAT(model.assumptions, ElementsAre("the file fixes a batch of 6, so its work is divided by 6",
                                              "--seq 64 is ignored: the file fixes the length at 10",
@@ -57,14 +57,14 @@ TEST(OnnxSizes, DividesAFixedBatchOutAndSaysWhichFlagsItIgnores) {
 }
 
 TEST(OnnxSizes, ASequenceThatComesFirstIsNotABatch) {
-  EXPECT_EQ(flops(projection("10, batch, 8").read()), 2 * 10 * 8 * 4);
+  EXPECT_EQ(flops_at(projection("10, batch, 8").read()), 2 * 10 * 8 * 4);
 }
 
 TEST(OnnxSizes, BindsImages) {
   const OnnxModel open = convolution("n, c, h, w").read({.image_size = 100});
   EXPECT_TRUE(open.resizable_image);
   EXPECT_FALSE(open.takes_tokens);
-  EXPECT_EQ(flops(open), 2 * 100 * 100 * 3 * 4);
+  EXPECT_EQ(flops_at(open), 2 * 100 * 100 * 3 * 4);
 
   const OnnxModel fixed = convolution("n, 3, 32, 32").read({.image_size = 100});
   EXPECT_FALSE(fixed.resizable_image);
@@ -73,7 +73,7 @@ TEST(OnnxSizes, BindsImages) {
 
   const OnnxModel channels_last =
       W().input("x", "?, ?, ?, 3").weight("w", {3, 4}).node("MatMul", "x w", "y").read();
-  EXPECT_EQ(flops(channels_last), 2 * 224 * 224 * 3 * 4);
+  EXPECT_EQ(flops_at(channels_last), 2 * 224 * 224 * 3 * 4);
 }
 
 TEST(OnnxSizes, StopsAtTheEndOfThePositionTable) {
@@ -105,7 +105,7 @@ TEST(OnnxSizes, ADecoderStartsWithAnEmptyCache) {
                               .node("Concat", "past_key_values.0.key x", "keys", {W::integer("axis", 1)})
                               .node("MatMul", "mask keys", "y")
                               .read({.seq = 20});
-  EXPECT_EQ(flops(model), 2 * 20 * 8);
+  EXPECT_EQ(flops_at(model), 2 * 20 * 8);
   EXPECT_THAT(model.assumptions,
               Contains(HasSubstr("'s31' of 'past_key_values.0.key' is 0: an empty cache")));
 }

@@ -86,13 +86,14 @@ TEST(Property, NoRateExceedsTheCardsPeak) {
     const Case c = any_case();
     RC_PRE(c.model.modality == Modality::language);
     const Estimate result = run(c);
-    RC_PRE(result.fits);
+    RC_PRE(result.fits && c.model.modality == Modality::language);
     const Gpu& gpu = c.machine.cards.front();
     double fastest = 0;
     for (const auto& peak : gpu.peaks) fastest = std::max(fastest, peak.value_or(FlopRate()).value());
     double layer_parameters = 0;
     for (const Weight& weight : c.model.phases.front().graph.weights) {
-      if (weight.place == Place::layers && weight.columns > 1) layer_parameters += weight.elements();
+      if (weight.place == Place::layers && weight.columns > 1)
+        layer_parameters += weight.elements() / weight.experts * weight.active_experts;
     }
     // Even the top of the interval is bounded: two FLOPs a weight and token, and half a byte a weight and
     // step.

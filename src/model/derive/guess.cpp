@@ -17,7 +17,7 @@ bool has_key_like(const Config& config, std::initializer_list<std::string_view> 
 }
 
 // A window counts only where the config says which layers have it. Otherwise the cache is an upper bound.
-StructureHints hints_of(const Config& config) {
+StructureHints config_hints(const Config& config) {
   const std::vector<std::string> types = config.texts("layer_types");
   const std::optional<double> window =
       types.empty() ? std::nullopt : config.optional_size({"sliding_window"});
@@ -60,7 +60,7 @@ Model guess_from_tensors(const Checkpoint& checkpoint, const Config& config) {
   // Some libraries store a tied head a second time.
   if (sorted && config.flag("tie_word_embeddings")) sorted->top.erase("output");
   auto spec = sorted && !config.flag("is_encoder_decoder")
-                  ? derive_structure(std::move(*sorted), hints_of(text))
+                  ? derive_structure(std::move(*sorted), config_hints(text))
                   : std::nullopt;
   if (!spec) {
     return {.family = "unknown",

@@ -49,6 +49,7 @@ class LayerReader {
   // The other side of a matrix that reads or writes the residual, however it is laid out.
   double take_side(const std::string& name) {
     const Slot slot = take(name);
+    sound_ = sound_ && (slot.count == 0 || slot.rows == width_ || slot.columns == width_);
     return slot.rows * slot.columns / width_;
   }
 

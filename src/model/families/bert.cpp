@@ -5,10 +5,10 @@
 namespace gpuplan {
 namespace {
 
-int read_width(const Config& config) { return config.size({"hidden_size", "dim"}); }
+int bert_width(const Config& config) { return config.size({"hidden_size", "dim"}); }
 
 TensorId add_body(GraphBuilder& builder, const Config& config) {
-  const int width = read_width(config);
+  const int width = bert_width(config);
   builder.begin("input", Place::entry);
   TensorId x =
       builder.embedding("tokens", Role::token_embedding, all_tokens, config.size({"vocab_size"}), width)
@@ -33,7 +33,7 @@ TensorId add_body(GraphBuilder& builder, const Config& config) {
 }
 
 Graph vocabulary_head(const Config& config) {
-  const int width = read_width(config);
+  const int width = bert_width(config);
   const int vocabulary = config.size({"vocab_size"});
   GraphBuilder builder;
   builder.begin("output", Place::exit);

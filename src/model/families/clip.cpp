@@ -17,7 +17,7 @@ std::optional<int> own_projection(const Config& config) {
   return config.optional_size({"projection_dim"}).value_or(512);
 }
 
-Model text_model(const Config& config, std::optional<int> projection) {
+Model clip_text_model(const Config& config, std::optional<int> projection) {
   return {.modality = Modality::encoder,
           .phases = {{"text", clip_text_encoder(config, all_tokens, projection)}},
           .positions = config.with_defaults(text_defaults).size({"max_position_embeddings"}),
@@ -42,13 +42,13 @@ Config half(const Config& config, const std::string& key) {
 Model clip(const Config& config, const InputSizes& sizes) {
   if (const Head head = read_head(config); head != Head::none && head != Head::unstated) refuse_head(config);
   const int projection = config.size({"projection_dim"});
-  Model model = text_model(half(config, "text_config"), projection);
+  Model model = clip_text_model(half(config, "text_config"), projection);
   add_vision(model, half(config, "vision_config"), sizes, projection);
   return model;
 }
 
 Model clip_text(const Config& config, const InputSizes&) {
-  return text_model(config, own_projection(config));
+  return clip_text_model(config, own_projection(config));
 }
 
 Model clip_vision(const Config& config, const InputSizes& sizes) {

@@ -51,15 +51,15 @@ TensorId add_residual_block(Network& net, const Config& config, TensorId x, doub
   const double side = std::ceil(net.side_of(x) / stride);
   TensorId y = 0;
   if (config.text({"layer_type"}) == "basic") {
-    y = net.normed_filter(builder.activation(net.normed_filter(x, channels, 3, side)), channels, 3, side);
+    y = net.normed_filter(builder.relu(net.normed_filter(x, channels, 3, side)), channels, 3, side);
   } else {
     const double narrow = std::max(std::floor(channels / 4), 1.0);
-    y = builder.activation(
+    y = builder.relu(
         net.normed_filter(x, narrow, 1, config.flag("downsample_in_bottleneck") ? side : net.side_of(x)));
-    y = net.normed_filter(builder.activation(net.normed_filter(y, narrow, 3, side)), channels, 1, side);
+    y = net.normed_filter(builder.relu(net.normed_filter(y, narrow, 3, side)), channels, 1, side);
   }
   if (builder.width(x) != channels || stride > 1) x = net.normed_filter(x, channels, 1, side);
-  return builder.activation(builder.add(y, x));
+  return builder.relu(builder.add(y, x));
 }
 
 Model resnet(const Config& config, const InputSizes& sizes) {
@@ -68,8 +68,8 @@ Model resnet(const Config& config, const InputSizes& sizes) {
   const std::vector<int> depths = config.sizes({"depths"}, stages, Config::most_layers);
   Network net(config, sizes.image_size.value_or(usual_side));
   GraphBuilder& builder = net.builder;
-  TensorId x = builder.activation(net.normed_filter(net.picture, config.size({"embedding_size"}), 7,
-                                                    std::ceil(net.side_of(net.picture) / 2)));
+  TensorId x = builder.relu(net.normed_filter(net.picture, config.size({"embedding_size"}), 7,
+                                              std::ceil(net.side_of(net.picture) / 2)));
   x = builder.rearrange(x, {std::pow(std::ceil(net.side_of(x) / 2), 2)}, builder.width(x));
   for (std::size_t i = 0; i < stages; ++i) {
     builder.begin("stage", Place::layers);

@@ -6,10 +6,6 @@
 namespace gpuplan {
 namespace {
 
-TensorId linear(GraphBuilder& builder, const std::string& name, TensorId x, double outputs, bool bias) {
-  return builder.linear(name, Role::projection, x, outputs, bias);
-}
-
 // The outer config decides whether the head is tied. Older ones leave that to the text model.
 DecoderSpec text_model(const Config& config, std::string_view type) {
   const Config text = config.has("text_config") ? config.child("text_config") : config;
@@ -53,8 +49,9 @@ Graph finish_with_mlp(GraphBuilder& builder, const Config& config, TensorId x, d
   const bool bias = config.flag("multimodal_projector_bias");
   x = builder.rearrange(x, builder.tensor(x).positions,
                         builder.width(x) * std::max(config.length("vision_feature_layer").value_or(1), 1));
-  linear(builder, "projector.2", builder.activation(linear(builder, "projector.1", x, text_width, bias)),
-         text_width, bias);
+  add_projection(builder, "projector.2",
+                 builder.activation(add_projection(builder, "projector.1", x, text_width, bias)), text_width,
+                 bias);
   return std::move(builder).finish();
 }
 
@@ -84,22 +81,23 @@ Model mistral3(const Config& config, const InputSizes&) {
                add_any_tower(builder, vision_or(config, "patch_size=14 image_size=1540"), "pixtral"));
   const double merge = config.size({"spatial_merge_size"}, 64);
   const double width = builder.width(x);
-  x = linear(builder, "merger",
-             builder.rearrange(x, builder.tensor(x).positions * (1 / (merge * merge)), width * merge * merge),
-             width, false);
+  x = add_projection(
+      builder, "merger",
+      builder.rearrange(x, builder.tensor(x).positions * (1 / (merge * merge)), width * merge * merge), width,
+      false);
   return with_vision(config, text, finish_with_mlp(builder, config, x, text.width));
 }
 
-Model gemma3(const Config& config, const InputSizes&) {
+Model seeing_gemma3(const Config& config, const InputSizes&) {
   const DecoderSpec text = text_model(config, "gemma3_text");
   GraphBuilder builder;
   TensorId x = add_siglip_tower(builder, config.child("vision_config"));
   x = builder.rearrange(x, {1.0 * config.size({"mm_tokens_per_image"})}, builder.width(x));
-  linear(builder, "projector", add_norm(builder, "projector.norm", rms_norm, x), text.width, false);
+  add_projection(builder, "projector", add_norm(builder, "projector.norm", rms_norm, x), text.width, false);
   return with_vision(config, text, std::move(builder).finish());
 }
 
-Model gemma4(const Config& config, const InputSizes&) {
+Model seeing_gemma4(const Config& config, const InputSizes&) {
   const DecoderSpec text = text_model(config, "gemma4_text");
   Model model = decoder_model(config, text);
   if (config.has("vision_config"))
@@ -131,7 +129,7 @@ Model qwen3_vl(const Config& config, const InputSizes&) {
                      qwen_tower(vision, type.starts_with("qwen3_vl") ? QwenTower::v3 : QwenTower::v3_5));
 }
 
-Model llama4(const Config& config, const InputSizes&) {
+Model seeing_llama4(const Config& config, const InputSizes&) {
   const DecoderSpec text = nested_decoder(config.child("text_config"), "llama4_text");
   return with_vision(config, text, llama4_tower(config.child("vision_config"), text.width));
 }
@@ -174,15 +172,15 @@ Families multimodal_families() {
   return {
       {"llava", "multimodal_projector_bias=true", nullptr, llava},
       {"mistral3", "spatial_merge_size=2", nullptr, mistral3},
-      {"gemma3", "mm_tokens_per_image=256 tie_word_embeddings=true", nullptr, gemma3},
-      {"gemma4", "tie_word_embeddings=true", nullptr, gemma4},
+      {"gemma3", "mm_tokens_per_image=256 tie_word_embeddings=true", nullptr, seeing_gemma3},
+      {"gemma4", "tie_word_embeddings=true", nullptr, seeing_gemma4},
       {"qwen2_vl", "", nullptr, qwen2_vl},
       {"qwen2_5_vl", "", nullptr, qwen2_vl},
       {"qwen3_vl", "", nullptr, qwen3_vl},
       {"qwen3_vl_moe", "", nullptr, qwen3_vl},
       {"qwen3_5", "", nullptr, qwen3_vl},
       {"qwen3_5_moe", "", nullptr, qwen3_vl},
-      {"llama4", "", nullptr, llama4},
+      {"llama4", "", nullptr, seeing_llama4},
       {"mllama", "", nullptr, mllama},
   };
 }

@@ -11,10 +11,6 @@ namespace {
 // These towers take any size, and their configs name none.
 constexpr double free_patches_a_side = 32;
 
-TensorId linear(GraphBuilder& builder, const std::string& name, TensorId x, double outputs, bool bias) {
-  return builder.linear(name, Role::projection, x, outputs, bias);
-}
-
 // Norms, then joins `merge` x `merge` patches and passes them through two products.
 void add_qwen_merger(GraphBuilder& builder, TensorId x, double merge, double outputs, Norm norm,
                      bool norm_joined) {
@@ -22,17 +18,17 @@ void add_qwen_merger(GraphBuilder& builder, TensorId x, double merge, double out
   const Extent positions = builder.tensor(x).positions * (1 / (merge * merge));
   x = builder.view(add_norm(builder, "merger.norm", norm, x, norm_joined ? joined : builder.width(x)),
                    positions, joined);
-  linear(builder, "merger.2", builder.activation(linear(builder, "merger.1", x, joined, true)), outputs,
-         true);
+  add_projection(builder, "merger.2",
+                 builder.activation(add_projection(builder, "merger.1", x, joined, true)), outputs, true);
 }
 
 TensorId add_conformer_filter(GraphBuilder& builder, TensorId x, double kernel) {
   const double width = builder.width(x);
   TensorId y = builder.gated_activation(
-      linear(builder, "filter.in", add_norm(builder, "filter.norm", rms_norm, x), 2 * width, false));
+      add_projection(builder, "filter.in", add_norm(builder, "filter.norm", rms_norm, x), 2 * width, false));
   y = builder.convolution("filter", y, {width, kernel, builder.tensor(x).positions, width, false});
   return builder.add(
-      x, linear(builder, "filter.out", add_norm(builder, "filter.norm", rms_norm, y), width, false));
+      x, add_projection(builder, "filter.out", add_norm(builder, "filter.norm", rms_norm, y), width, false));
 }
 
 }  // namespace
@@ -175,7 +171,7 @@ Graph mllama_tower(const Config& vision, double text_width) {
   builder.begin("output", Place::exit);
   x = builder.rearrange(add_norm(builder, "norm", layer_norm, x), builder.tensor(x).positions,
                         config.size({"vision_output_dim"}));
-  linear(builder, "projector", x, text_width, true);
+  add_projection(builder, "projector", x, text_width, true);
   return std::move(builder).finish();
 }
 
@@ -198,8 +194,8 @@ Graph gemma4_tower(const Config& vision, double text_width) {
   set_biases(layer.attention(), false, false);
   x = add_layers(builder, "layers", layer, read_layers(config), x);
   builder.begin("output", Place::exit);
-  linear(builder, "projector", builder.rearrange(x, {tokens_a_side * tokens_a_side}, builder.width(x)),
-         text_width, false);
+  add_projection(builder, "projector",
+                 builder.rearrange(x, {tokens_a_side * tokens_a_side}, builder.width(x)), text_width, false);
   return std::move(builder).finish();
 }
 
@@ -217,9 +213,9 @@ Graph gemma4_audio_tower(const Config& audio, double text_width) {
   for (const int count : channels)
     x = builder.activation(
         add_norm(builder, "norm", {.bias = false}, builder.convolution("subsample", x, count, 9, 4, false)));
-  x = linear(builder, "widen",
-             builder.view(x, {frames / 4}, std::floor(channels.front() / 4.0) * channels.back()), width,
-             false);
+  x = add_projection(builder, "widen",
+                     builder.view(x, {frames / 4}, std::floor(channels.front() / 4.0) * channels.back()),
+                     width, false);
 
   // A conformer layer: attention and a filter, between two MLPs.
   const Attention shape = even_heads(config, width, config.size({"num_attention_heads"}));
@@ -232,8 +228,9 @@ Graph gemma4_audio_tower(const Config& audio, double text_width) {
   x = add_norm(builder, "norm", rms_norm,
                add_conformer_filter(builder, x, config.size({"conv_kernel_size"})));
   builder.begin("output", Place::exit);
-  linear(builder, "projector", linear(builder, "out", x, config.size({"output_proj_dims"}), true), text_width,
-         false);
+  add_projection(builder, "projector",
+                 add_projection(builder, "out", x, config.size({"output_proj_dims"}), true), text_width,
+                 false);
   return std::move(builder).finish();
 }
 

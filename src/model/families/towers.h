@@ -6,6 +6,11 @@
 
 namespace gpuplan {
 
+inline TensorId add_projection(GraphBuilder& builder, const std::string& name, TensorId x, double outputs,
+                               bool bias) {
+  return builder.linear(name, Role::projection, x, outputs, bias);
+}
+
 /// These leave the builder in its last block, for a projector to follow.
 TensorId add_clip_tower(GraphBuilder& builder, const Config& vision, std::optional<double> side = {});
 TensorId add_siglip_tower(GraphBuilder& builder, const Config& vision);

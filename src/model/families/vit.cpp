@@ -50,9 +50,8 @@ Model dinov2(const Config& config, const InputSizes& sizes) {
 
 // Attention within windows. Each stage halves the side and doubles the width.
 Model swin(const Config& config, const InputSizes& sizes) {
-  constexpr int most_stages = 6;
-  const auto stages =
-      static_cast<std::size_t>(std::clamp(config.length("depths").value_or(1), 1, most_stages));
+  constexpr int deepest = 6;
+  const auto stages = static_cast<std::size_t>(std::clamp(config.length("depths").value_or(1), 1, deepest));
   const std::vector<int> depths = config.sizes({"depths"}, stages, Config::most_layers);
   const std::vector<int> heads = config.sizes({"num_heads"}, stages);
   const double window = config.size({"window_size"}, 1024);

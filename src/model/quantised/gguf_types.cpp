@@ -22,7 +22,8 @@ Type fallback_of(Type type) {
 
 Bytes element_size(Type type, double row_length) {
   const GgmlType packing = *find_ggml_type(spellings(type).at(static_cast<std::size_t>(type)));
-  if (std::fmod(row_length, packing.block) != 0) return element_size(fallback_of(type), row_length);
+  if (type != Type::f16 && std::fmod(row_length, packing.block) != 0)
+    return element_size(fallback_of(type), row_length);
   return Bytes(1.0 * packing.bytes / packing.block);
 }
 
