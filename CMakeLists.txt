@@ -60,7 +60,7 @@ function(sources_in result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-sources_in(library_sources core hardware workload formats hub graph onnx model predict market plan api)
+sources_in(library_sources core hardware workload formats hub graph onnx model predict market plan validate api)
 add_library(gpuplan_core STATIC ${library_sources} embedded_data.cpp)
 compile_by_folder(gpuplan_core)
 add_library(gpuplan::gpuplan ALIAS gpuplan_core)

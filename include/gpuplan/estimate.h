@@ -28,6 +28,7 @@ enum class Metric {
   kv_capacity_tokens,
   job_s,
   job_usd,
+  max_requests_per_s,
 };
 
 /// A prediction and the range in which the truth is expected to lie.
@@ -79,6 +80,8 @@ struct Layout {
   int replicas = 1;
   int zero = 0;
   int offloaded_layers = 0;
+  int ep = 1;  ///< Experts spread over GPUs that the other degrees already count.
+  bool offloaded_experts = false;
 };
 
 struct Estimate {
@@ -98,6 +101,8 @@ struct Estimate {
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
   bool makes_images = false;  ///< Its samples are generated pictures.
+  bool under_rate = false;    ///< `--rate` sets the throughput.
+  bool overloaded = false;    ///< It is past `max_requests_per_s`, so there is no latency.
 
   std::optional<double> value(Metric metric) const {
     const auto found = metrics.find(metric);

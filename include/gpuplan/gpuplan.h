@@ -24,6 +24,8 @@ FitsReport fits(const Request& request);
 InspectReport inspect(const Request& request);
 /// The named devices, or the whole catalog.
 GpusReport gpus(const std::vector<std::string>& names = {});
+/// The errors on published runs that the fit had not seen.
+ValidateReport validate();
 
 /// What `--json` prints.
 std::string to_json(const EstimateReport& report);
@@ -32,5 +34,6 @@ std::string to_json(const CompareReport& report);
 std::string to_json(const FitsReport& report);
 std::string to_json(const InspectReport& report);
 std::string to_json(const GpusReport& report);
+std::string to_json(const ValidateReport& report);
 
 }  // namespace gpuplan

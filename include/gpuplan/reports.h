@@ -49,11 +49,39 @@ struct Option {
   std::vector<std::string> notes;
 };
 
+/// All the operators of one kind in a pass.
+struct OperatorTime {
+  std::string kind;
+  Seconds time;
+  Flops flops;
+  Bytes traffic;
+};
+
+struct PassTimes {
+  std::string name;
+  Seconds time;
+  double ridge =
+      0;  ///< The FLOPs per byte above which the card's arithmetic limits a kernel, and not its memory.
+  std::vector<OperatorTime> operators;  ///< The slowest first.
+};
+
+struct Speedup {
+  std::string flags;
+  double gain = 1;  ///< The factor on throughput.
+  std::string gives_up;
+};
+
+struct Explanation {
+  std::vector<PassTimes> passes;
+  std::vector<Speedup> speedups;
+};
+
 struct EstimateReport {
   std::string model;
   Option option;                     ///< With the cheapest rental, if there is one.
   std::optional<Purchase> purchase;  ///< What the same cards cost to buy.
   std::vector<std::string> advice;
+  std::optional<Explanation> explanation;  ///< With `--explain`.
 };
 
 struct Picks {
@@ -82,6 +110,7 @@ struct RecommendReport {
   std::vector<std::string> assumptions;
   std::vector<std::string> advice;  ///< For the best value.
   int searched = 0;
+  std::vector<std::string> close_calls;  ///< Picks whose lead is within the error of the predictions.
 };
 
 /// A catalog entry. What is unknown is empty.
@@ -190,6 +219,42 @@ struct InspectReport {
   std::vector<ModelPart> parts;
   std::vector<ValueSource> read;
   std::optional<CheckpointFacts> checkpoint;
+};
+
+/// An error is the larger of predicted over measured and its inverse, less 1. A run without an answer has an
+/// infinite one.
+struct AccuracyRow {
+  std::string left_out;  ///< Of the fit: gpus, models, sources or nothing.
+  std::string task;
+  std::string family;
+  int rows = 0;
+  int answered = 0;
+  double median = 0;
+  double p90 = 0;
+  double bias = 0;
+  double covered = 0;  ///< The share of the runs inside their 80% interval.
+  double width = 0;    ///< The interval's median, over the prediction.
+};
+
+struct RunPrediction {
+  std::string id;
+  std::string family;
+  std::string metric;
+  double measured = 0;
+  std::optional<double> predicted;  ///< With its GPU left out of the fit.
+};
+
+struct FitVerdicts {
+  int rows = 0;
+  int missed = 0;
+};
+
+struct ValidateReport {
+  int constants = 0;
+  std::vector<AccuracyRow> rows;
+  FitVerdicts out_of_memory;
+  FitVerdicts ran;
+  std::vector<RunPrediction> runs;
 };
 
 }  // namespace gpuplan

@@ -7,6 +7,9 @@
 #include "plan/headroom.h"
 #include "plan/levers.h"
 #include "plan/recommend.h"
+#include "plan/speedups.h"
+#include "predict/explain.h"
+#include "validate/accuracy.h"
 
 namespace gpuplan {
 namespace {
@@ -103,8 +106,18 @@ EstimateReport estimate(const Request& request) {
   const Question question = read_request(Command::estimate, request);
   const Model model = load_model(request.model, input_sizes(question.workload));
   Predictor predictor(model);
-  return advised_estimate(predictor, question.workload, question.market);
+  EstimateReport report = advised_estimate(predictor, question.workload, question.market);
+  if (const auto asked = request.flags.find("explain");
+      asked != request.flags.end() && asked->second != "false") {
+    const Workload workload = with_gpu_ids(question.workload);
+    const Machine machine = machine_for(workload);
+    report.explanation = {explain_passes(predictor.plan(workload, machine)),
+                          find_speedups(predictor, workload, report.option.estimate)};
+  }
+  return report;
 }
+
+ValidateReport validate() { return measure_accuracy(Runs(), embedded_folds()); }
 
 RecommendReport recommend(const Request& request) {
   const Question question = read_request(Command::recommend, request);

@@ -72,6 +72,7 @@ Json json_of(const Estimate& e) {
                      {"communication_s", e.time.communication.value()},
                      {"host_s", e.time.host.value()}};
   return {{"fits", e.fits},
+          {"overloaded", e.overloaded},
           {"engine", e.engine},
           {"dtype", e.dtype},
           {"quant", e.quant.empty() ? Json() : Json(e.quant)},
@@ -80,7 +81,9 @@ Json json_of(const Estimate& e) {
             {"pp", e.layout.pp},
             {"replicas", e.layout.replicas},
             {"zero", e.layout.zero},
-            {"offloaded_layers", e.layout.offloaded_layers}}},
+            {"offloaded_layers", e.layout.offloaded_layers},
+            {"ep", e.layout.ep},
+            {"offloaded_experts", e.layout.offloaded_experts}}},
           {"metrics", metrics},
           {"memory", json_of(e.memory)},
           {"host",
@@ -120,9 +123,33 @@ Json json_of(const Option& option) {
   return json;
 }
 
+Json json_of(const Explanation& explanation) {
+  Json json = {{"passes", Json::array()}, {"speedups", Json::array()}};
+  for (const PassTimes& pass : explanation.passes) {
+    Json operators = Json::array();
+    for (const OperatorTime& op : pass.operators) {
+      operators.push_back(
+          {{"kind", op.kind},
+           {"time_s", op.time.value()},
+           {"flops", op.flops.value()},
+           {"bytes", op.traffic.value()},
+           {"flops_per_byte", op.flops > Flops() ? Json(op.flops.value() / op.traffic.value()) : Json()}});
+    }
+    json["passes"].push_back({{"name", pass.name},
+                              {"time_s", pass.time.value()},
+                              {"ridge_flops_per_byte", pass.ridge},
+                              {"operators", operators}});
+  }
+  for (const Speedup& speedup : explanation.speedups)
+    json["speedups"].push_back(
+        {{"flags", speedup.flags}, {"gain", speedup.gain}, {"gives_up", speedup.gives_up}});
+  return json;
+}
+
 Json json_of(const EstimateReport& report) {
   const Option& option = report.option;
   Json json = {{"model", report.model}, {"gpu", option.gpu}, {"gpus", option.gpus}, {"flags", option.flags}};
+  if (report.explanation) json["explanation"] = json_of(*report.explanation);
   json.update(json_of(option.estimate));
   json["advice"] = report.advice;
   add_price(option, json);
@@ -234,6 +261,7 @@ std::string to_json(const RecommendReport& report) {
   json["assumptions"] = report.assumptions;
   json["advice"] = report.advice;
   json["searched"] = report.searched;
+  json["close_calls"] = report.close_calls;
   return document(std::move(json));
 }
 
@@ -276,6 +304,33 @@ std::string to_json(const InspectReport& report) {
   json["checkpoint"] = report.checkpoint ? json_of(*report.checkpoint) : Json();
   json["warnings"] = report.warnings;
   json["assumptions"] = report.assumptions;
+  return document(std::move(json));
+}
+
+std::string to_json(const ValidateReport& report) {
+  const auto verdicts = [](const FitVerdicts& v) { return Json{{"rows", v.rows}, {"missed", v.missed}}; };
+  Json json = {{"constants", report.constants},
+               {"out_of_memory", verdicts(report.out_of_memory)},
+               {"ran", verdicts(report.ran)}};
+  for (const AccuracyRow& r : report.rows) {
+    json["families"].push_back({{"left_out", r.left_out},
+                                {"task", r.task},
+                                {"family", r.family},
+                                {"rows", r.rows},
+                                {"answered", r.answered},
+                                {"median", r.median},
+                                {"p90", r.p90},
+                                {"bias", r.bias},
+                                {"covered", r.covered},
+                                {"width", r.width}});
+  }
+  for (const RunPrediction& r : report.runs) {
+    json["runs"].push_back({{"id", r.id},
+                            {"family", r.family},
+                            {"metric", r.metric},
+                            {"measured", r.measured},
+                            {"predicted", r.predicted ? Json(*r.predicted) : Json()}});
+  }
   return document(std::move(json));
 }
 

@@ -5,7 +5,7 @@
 namespace gpuplan {
 namespace {
 
-bool shows_prices(Command command) { return command != Command::inspect && command != Command::gpus; }
+bool shows_prices(Command command) { return command < Command::inspect; }
 
 std::vector<std::string> flag_names(Command command) {
   std::vector<std::string> names;
@@ -22,7 +22,10 @@ std::vector<FlagHelp> flags_of(Command command) {
   };
   if (command == Command::recommend) add(help_of(criteria_flags()));
   if (shows_prices(command)) add(help_of(market_flags()));
-  if (command != Command::gpus) add(help_of(workload_flags()));
+  if (command == Command::estimate)
+    flags.push_back(
+        {"explain", "", "Output", "Time by kind of operator, and the changes that would gain most"});
+  if (command < Command::gpus) add(help_of(workload_flags()));
   return flags;
 }
 
@@ -44,6 +47,7 @@ Question read_request(Command command, const Request& request) {
   take_flags(workload_flags(), values, question.workload);
   if (shows_prices(command)) take_flags(market_flags(), values, question.market);
   if (command == Command::recommend) take_flags(criteria_flags(), values, question.criteria);
+  if (command == Command::estimate) values.erase("explain");
   if (!values.empty()) refuse_flag(command, values.begin()->first);
   return question;
 }

@@ -5,9 +5,9 @@
 
 namespace gpuplan {
 
-enum class Command { recommend, estimate, compare, fits, inspect, gpus };
+enum class Command { recommend, estimate, compare, fits, inspect, gpus, validate };
 constexpr auto spellings(Command) {
-  return words("recommend", "estimate", "compare", "fits", "inspect", "gpus");
+  return words("recommend", "estimate", "compare", "fits", "inspect", "gpus", "validate");
 }
 
 /// The flags that the command takes.

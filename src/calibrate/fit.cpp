@@ -51,12 +51,14 @@ class Problem {
   Vector residuals(const Vector& x) const {
     const Constants constants = constants_at(x);
     Vector result(weights_.size());
-    Eigen::Index at = 0;
-    for (const Observation& observation : observations_) {
-      const auto predicted = observation.predict(constants);
-      result[at++] = predicted ? std::log(*predicted / observation.measured) : 1;
-    }
+    for (Eigen::Index at = 0; at < result.size(); ++at)
+      result[at] = residual(static_cast<std::size_t>(at), constants);
     return result;
+  }
+
+  double residual(std::size_t index, const Constants& constants) const {
+    const auto predicted = observations_[index].predict(constants);
+    return predicted ? std::log(*predicted / observations_[index].measured) : 1;
   }
 
   double loss(const Vector& x) const {
@@ -65,12 +67,21 @@ class Problem {
   }
 
   // The normal equations of the reweighted least-squares problem at `x`.
-  std::pair<Eigen::MatrixXd, Vector> linearise(const Vector& x) const {
+  std::pair<Eigen::MatrixXd, Vector> linearise(const Vector& x) {
     constexpr double step = 1e-4;
     const Vector r = residuals(x);
-    Eigen::MatrixXd jacobian(r.size(), x.size());
-    for (Eigen::Index i = 0; i < x.size(); ++i)
-      jacobian.col(i) = (residuals(x + step * Vector::Unit(x.size(), i)) - r) / step;
+    // Most observations depend on few constants. What had no effect at the priors is not tried again.
+    const bool first = jacobian_.size() == 0;
+    if (first) jacobian_ = Eigen::MatrixXd::Ones(r.size(), x.size());
+    for (Eigen::Index i = 0; i < x.size(); ++i) {
+      const Constants constants = constants_at(x + step * Vector::Unit(x.size(), i));
+      for (Eigen::Index row = 0; row < r.size(); ++row) {
+        if (jacobian_(row, i) == 0) continue;
+        const double slope = (residual(static_cast<std::size_t>(row), constants) - r[row]) / step;
+        jacobian_(row, i) = slope == 0 && !first ? 1e-300 : slope;
+      }
+    }
+    const Eigen::MatrixXd& jacobian = jacobian_;
     const Vector weights = weights_.array() / softness(r);
     Eigen::MatrixXd normal = jacobian.transpose() * weights.asDiagonal() * jacobian;
     normal.diagonal().array() += prior_weight;
@@ -84,12 +95,13 @@ class Problem {
   const std::vector<Observation>& observations_;
   Vector priors_;
   Vector weights_;
+  Eigen::MatrixXd jacobian_;
 };
 
 }  // namespace
 
 Constants fit_constants(const std::vector<Unknown>& unknowns, const std::vector<Observation>& observations) {
-  const Problem problem(unknowns, observations);
+  Problem problem(unknowns, observations);
   Vector x = problem.priors();
   double loss = problem.loss(x);
   double damping = 1e-2;
@@ -104,7 +116,7 @@ Constants fit_constants(const std::vector<Unknown>& unknowns, const std::vector<
       damping *= next_loss < loss ? 0.3 : 5;
       if (next_loss < loss) std::tie(x, loss) = std::pair(next, next_loss);
     }
-    if (before - loss < 1e-5 * before) break;
+    if (before - loss < 3e-4 * before) break;
   }
   return problem.constants_at(x);
 }

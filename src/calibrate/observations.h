@@ -1,7 +1,6 @@
 // Measurements, each with the prediction that it is compared with.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -16,12 +15,12 @@ struct Observation {
   double measured = 0;
   /// Empty where the run is predicted not to fit.
   std::function<std::optional<double>(const Constants&)> predict;
+  std::string gpu;
+  std::string model;
+  std::string source;
 };
 
-/// The rows of runs.csv whose model and flags are supported. Their models are folders under `models`.
-std::vector<Observation> read_runs(const std::filesystem::path& file, const std::filesystem::path& models);
-
-/// The rows of operators.csv for the operators and links that are modelled.
-std::vector<Observation> read_operators(const std::filesystem::path& file);
+/// The rows of data/measurements/operators.csv for the operators and links that are modelled.
+std::vector<Observation> read_operators();
 
 }  // namespace gpuplan

@@ -1,6 +1,5 @@
 #include "calibrate/observations.h"
 #include "core/csv.h"
-#include "core/files.h"
 #include "hardware/catalog.h"
 #include "predict/collectives.h"
 #include "predict/device_model.h"
@@ -12,12 +11,16 @@ using Prediction = std::function<std::optional<double>(const Constants&)>;
 
 Bytes element_of(Math math) { return Bytes(math == Math::fp32 ? 4 : math == Math::fp8 ? 1 : 2); }
 
-Prediction kernel(const Gpu& gpu, Bytes traffic, const std::function<Seconds(const DeviceModel&)>& compute) {
-  return [&gpu, traffic, compute](const Constants& constants) {
+Prediction kernel(const Gpu& gpu, Bytes traffic, const std::function<Seconds(const DeviceModel&)>& compute,
+                  double Constants::*stream = nullptr) {
+  return [&gpu, traffic, compute, stream](const Constants& constants) {
     const DeviceModel device(gpu, constants);
     const Seconds computing = compute(device);
-    const Timing time =
-        device.run({.compute = computing, .traffic = traffic, .tiled = computing > Seconds()});
+    const Timing time = device.run({.compute = computing,
+                                    .traffic = traffic,
+                                    .stream_factor = (stream != nullptr ? constants.*stream : 1) *
+                                                     (computing > Seconds() ? 1 : device.cache_gain(traffic)),
+                                    .tiled = computing > Seconds()});
     return (time.total() + microseconds(constants.synchronise_us)).value();
   };
 }
@@ -38,8 +41,10 @@ Prediction attention(const CsvTable::Row& row, const Gpu& gpu, bool prefill) {
   const GemmShape s{queries, prefill ? (keys + 1) / 2 : keys, row.number("head_dim"),
                     2 * batch * row.number("heads")};
   const double elements = 2 * batch * s.k * (queries * row.number("heads") + keys * row.number("kv_heads"));
-  return kernel(gpu, element_of(math) * elements,
-                [=](const DeviceModel& device) { return device.attention_time(s, math); });
+  return kernel(
+      gpu, element_of(math) * elements,
+      [=](const DeviceModel& device) { return device.attention_time(s, math); },
+      &Constants::attention_stream_factor);
 }
 
 Prediction collective(const CsvTable::Row& row, const Gpu& gpu, bool reduces) {
@@ -65,19 +70,21 @@ Prediction prediction_for(const CsvTable::Row& row) {
                const Constants& constants) { return host_copy_time(machine, constants, bytes).value(); };
   }
   if (op == "elementwise")
-    return kernel(gpu, Bytes(row.number("bytes")), [](const DeviceModel&) { return Seconds(); });
+    return kernel(
+        gpu, Bytes(row.number("bytes")), [](const DeviceModel&) { return Seconds(); },
+        &Constants::elementwise_stream_factor);
   return {};
 }
 
 }  // namespace
 
-std::vector<Observation> read_operators(const std::filesystem::path& file) {
-  const CsvTable table(file.string(), read_text_file(file, mebibytes(64)));
+std::vector<Observation> read_operators() {
+  const CsvTable table = CsvTable::embedded("measurements/operators.csv");
   std::vector<Observation> observations;
   for (const auto& row : table.rows()) {
     if (Prediction predict = prediction_for(row)) {
-      observations.push_back(
-          {row.text("source") + " " + row.text("op"), row.number("seconds"), std::move(predict)});
+      observations.push_back({row.text("source") + " " + row.text("op"), row.number("seconds"),
+                              std::move(predict), row.text("gpu"), "", row.text("source")});
     }
   }
   return observations;

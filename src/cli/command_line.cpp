@@ -67,6 +67,11 @@ void answer(Command command, const Invocation& call, Page& page) {
     call.json ? page.raw(to_json(report)) : render(page, report, style...);
   };
   if (command == Command::gpus) return print(gpus(call.names), !call.names.empty());
+  if (command == Command::validate) {
+    if (!call.names.empty())
+      throw Error("validate takes no " + quote(call.names.front()), "run `gpuplan validate`");
+    return print(validate());
+  }
   if (call.names.size() > 1) {
     throw Error(fmt::format("{} takes one MODEL, and {} is a second", name_of(command), quote(call.names[1])),
                 "put quotes around a name with spaces, and commas between several GPUs");

@@ -20,7 +20,7 @@ constexpr std::array<Manual, spellings(Command{}).size()> manuals{{
       "sdxl --samples 10k --deadline 2h --provider lambda,runpod"}},
     {"MODEL --gpu GPU",
      "Memory, speed and cost of one job on one machine",
-     {"llama-3.1-8b --gpu 4090", "falcon-40b --gpu a6000 --gpus 2 --prompt 1500 --batch 8",
+     {"llama-3.1-8b --gpu 4090 --explain", "falcon-40b --gpu a6000 --gpus 2 --prompt 1500 --batch 8",
       "./my-model --gpu h100 --gpus 8 --task train", "whisper-large-v3 --gpu cpu --audio 10min"}},
     {"MODEL --gpu A,B",
      "One job on several GPUs, side by side",
@@ -30,6 +30,7 @@ constexpr std::array<Manual, spellings(Command{}).size()> manuals{{
      {"--gpu 3090", "llama-3.1-8b --gpu l4"}},
     {"MODEL", "Parameters, bytes, cache and FLOPs of a model", {"sdxl", "./config.json --quant q4_k_m"}},
     {"[NAME...]", "The catalog, or the named GPUs with their sources", {"", "4090 \"A100 80GB\""}},
+    {"", "How far off the predictions are on published runs that the fit has not seen", {""}},
 }};
 
 void render_examples(Page& page, Command command, std::size_t most) {

@@ -15,6 +15,8 @@ std::string software_text(const Estimate& estimate) {
   std::string text = estimate.engine + ", " + (estimate.quant.empty() ? estimate.dtype : estimate.quant);
   if (layout.tp > 1) text += fmt::format(", tp {}", layout.tp);
   if (layout.pp > 1) text += fmt::format(", pp {}", layout.pp);
+  if (layout.ep > 1) text += fmt::format(", ep {}", layout.ep);
+  if (layout.offloaded_experts) text += ", experts on the host";
   if (layout.replicas > 1) text += fmt::format(", {} replicas", layout.replicas);
   if (layout.replicas > 1 && layout.zero > 0) text += fmt::format(", ZeRO-{}", layout.zero);
   if (layout.offloaded_layers > 0) text += ", " + plural(layout.offloaded_layers, "layer") + " on the host";

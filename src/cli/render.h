@@ -12,6 +12,7 @@ void render(Page& page, const RecommendReport& report, bool everything);
 void render(Page& page, const CompareReport& report);
 void render(Page& page, const FitsReport& report);
 void render(Page& page, const InspectReport& report);
+void render(Page& page, const ValidateReport& report);
 void render(Page& page, const GpusReport& report, bool detailed);
 
 /// "2x rtx-a6000".

@@ -73,6 +73,7 @@ void render_speed(Page& page, const Estimate& estimate) {
       {Metric::ttft_s, "time to first token"},
       {Metric::latency_s, "latency"},
       {Metric::step_s, "optimizer step"},
+      {Metric::max_requests_per_s, "most requests/s"},
       {Metric::kv_capacity_tokens, "cache capacity, tokens"},
       {Metric::job_s, "whole job"},
       {Metric::job_usd, "its cost"}};
@@ -94,6 +95,30 @@ void render_speed(Page& page, const Estimate& estimate) {
                         percent(time.memory), percent(time.compute), percent(time.communication),
                         percent(time.host)),
             Tone::faint, "  ");
+}
+
+void render_explanation(Page& page, const Explanation& explanation) {
+  for (const PassTimes& pass : explanation.passes) {
+    page.heading(fmt::format("{}: {}", pass.name, show(pass.time)));
+    std::vector<Page::Row> rows{
+        {"", "time", "share", "FLOPs per byte", fmt::format("against the ridge of {}", show(pass.ridge))}};
+    for (const OperatorTime& op : pass.operators) {
+      const bool computes = op.flops > Flops();
+      const double intensity = computes ? op.flops.value() / op.traffic.value() : 0;
+      rows.push_back({op.kind, show(op.time), fmt::format("{:.0f}%", 100 * (op.time / pass.time)),
+                      computes ? show(intensity) : "",
+                      !computes                ? ""
+                      : intensity < pass.ridge ? "limited by memory"
+                                               : "limited by compute"});
+    }
+    page.table(rows, "lrrrl");
+  }
+  std::vector<std::string> lines;
+  for (const Speedup& speedup : explanation.speedups) {
+    lines.push_back(fmt::format("{}: {} times the throughput{}", speedup.flags, show(speedup.gain),
+                                speedup.gives_up.empty() ? "" : ", for " + speedup.gives_up));
+  }
+  page.list("What would gain most", lines);
 }
 
 void render_costs(Page& page, const EstimateReport& report) {
@@ -122,7 +147,8 @@ void render(Page& page, const EstimateReport& report) {
   const Estimate& estimate = option.estimate;
   const std::string where = fmt::format("{} ({})", cards_text(option), software_text(estimate));
   if (estimate.fits) {
-    page.line(fmt::format("{} fits on {}: {}", report.model, where, speed_text(estimate)), Tone::good);
+    page.line(fmt::format("{} fits on {}: {}", report.model, where, speed_text(estimate)),
+              estimate.overloaded ? Tone::bad : Tone::good);
     page.line("Bottleneck: " + name_of(estimate.bottleneck));
   } else {
     const MemoryUse& use = estimate.memory;
@@ -137,6 +163,7 @@ void render(Page& page, const EstimateReport& report) {
     render_speed(page, estimate);
     render_costs(page, report);
   }
+  if (report.explanation) render_explanation(page, *report.explanation);
   page.heading("Assumptions");
   page.line(join(estimate.assumptions, "; "), Tone::faint, "  ");
 }

@@ -66,6 +66,7 @@ void render_picks(Page& page, const RecommendReport& report) {
     }
     shown.push_back(&option);
   }
+  for (const std::string& call : report.close_calls) page.line(call, Tone::caution, std::string(12, ' '));
 }
 
 // The picks, an even spread of the options that nothing beats on both price and speed, then the cheapest

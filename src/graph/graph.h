@@ -83,7 +83,7 @@ inline constexpr std::size_t place_count = 3;
 // clang-format off
 enum class Role {
   token_embedding, position_embedding, query, key, value, fused_qkv, attention_output,
-  mlp_in, mlp_out, head, projection, router, convolution, norm, bias, adapter,
+  mlp_in, mlp_out, head, projection, router, convolution, norm, bias, adapter, data,
 };
 // clang-format on
 
@@ -96,8 +96,8 @@ struct Weight {
   int count = 1;
   Place place = Place::entry;
   std::size_t block = 0;
-  int experts = 1;         ///< Matrices of this shape in each layer.
-  int active_experts = 1;  ///< Of those, the ones that a token passes through.
+  int experts = 1;            ///< Matrices of this shape in each layer.
+  double active_experts = 1;  ///< Of those, the ones that a token passes through.
   Split split;
   bool split_by_input = false;
   bool tied = false;      ///< A token embedding that is also the head.
@@ -115,8 +115,8 @@ struct Weight {
 enum class OpKind {
   matmul, convolution, attention, attention_scores, attention_values,
   embedding, softmax, layer_norm, rms_norm, group_norm, batch_norm, activation, multiply, add, rope, copy,
-  loss, scan,
-  all_reduce, all_gather,
+  loss, scan, bare,
+  all_reduce, all_gather, all_to_all,
 };
 // clang-format on
 
@@ -128,6 +128,7 @@ struct Product {
   double outputs = 0;
   double inputs = 0;  ///< That one output reads.
   double groups = 1;  ///< Of a convolution: each has its own share of the inputs and outputs.
+  int ranks = 1;      ///< That its experts are spread over. A step waits for the busiest.
 };
 
 /// Where an attention's keys and values live between passes. `shared` reads an earlier layer's.
@@ -156,6 +157,12 @@ struct Attention {
   friend bool operator==(const Attention&, const Attention&) = default;
 };
 
+/// What one sample takes, of an operator that has no shape.
+struct BareWork {
+  Flops flops;
+  Bytes traffic;
+};
+
 struct Op {
   OpKind kind = OpKind::copy;
   std::vector<TensorId> inputs;
@@ -170,6 +177,7 @@ struct Op {
   double sweeps = 1;        ///< Times that its kernels go over its tensors.
   double cache_sweeps = 1;  ///< Times that they go over the cache.
   double state = 0;         ///< Of a scan: the FP32 values that each sequence carries from token to token.
+  BareWork bare;
 };
 
 /// Operators that run `repeat` times in a row, each time with weights of their own.
@@ -205,7 +213,7 @@ struct Graph {
 };
 
 constexpr bool is_product(OpKind kind) { return kind == OpKind::matmul || kind == OpKind::convolution; }
-constexpr bool is_collective(OpKind kind) { return kind == OpKind::all_reduce || kind == OpKind::all_gather; }
+constexpr bool is_collective(OpKind kind) { return kind >= OpKind::all_reduce; }
 constexpr bool is_attention(OpKind kind) {
   return kind == OpKind::attention || kind == OpKind::attention_scores || kind == OpKind::attention_values;
 }

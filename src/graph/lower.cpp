@@ -51,9 +51,7 @@ void decompose(Op& op, Graph& graph) {
       op.kernels = 3;
       op.sweeps = 1.5;
       break;
-    case OpKind::convolution:  // Tensor cores need NHWC: a transpose each way, and then the bias.
-      op.kernels = 4;
-      op.sweeps = 4;
+    case OpKind::convolution:  // Matrix units need the channels last, and so a transposed copy.
       op.scratch = {add_like(graph, op.inputs.front(), false)};
       break;
     case OpKind::softmax:  // Scale, mask and softmax, none of them in place.

@@ -11,16 +11,21 @@ constexpr Bytes state_element{4};
 constexpr double absorbed_queries = 16;
 
 // The expected number, if every token picks its experts at random.
-double experts_touched(const Weight& weight, double routed_rows) {
+double experts_touched(const Weight& weight, double routed_rows, int ranks) {
   if (weight.experts == 1) return 1;
-  const double missed = 1 - 1.0 * weight.active_experts / weight.experts;
-  return weight.experts * (1 - std::pow(missed, std::max(routed_rows / weight.active_experts, 1.0)));
+  const double idle = std::pow(1 - weight.active_experts / weight.experts,
+                               std::max(routed_rows / weight.active_experts, 1.0));
+  const double mean = weight.experts * (1 - idle);
+  if (ranks == 1) return mean;
+  // The largest of several normal draws is about this many deviations above their mean.
+  return std::clamp(mean + std::sqrt(std::log(ranks) * mean * idle), 1.0, 1.0 * weight.experts);
 }
 
 void add_product(const Op& op, const BoundGraph& bound, Work& work) {
   const double all_rows = bound.sizes.batch * bound.sizes(op.product.rows);
-  const double matrices = experts_touched(bound.graph.weights[op.weights.front()], all_rows);
-  const double rows = all_rows / matrices;
+  const double matrices =
+      experts_touched(bound.graph.weights[op.weights.front()], all_rows, op.product.ranks);
+  const double rows = std::max(all_rows / matrices, std::min(all_rows * op.product.ranks, 1.0));
   const double outputs = op.product.outputs / op.product.groups;
   const double inputs = op.product.inputs;
   const double count = matrices * op.product.groups;
@@ -93,6 +98,9 @@ Work work_of(const Op& op, const BoundGraph& bound) {
 
   if (is_product(op.kind)) {
     add_product(op, bound, work);
+  } else if (op.kind == OpKind::bare) {
+    work.gemm = {bound.sizes.batch, 1, op.bare.flops.value() / 2};
+    work.traffic = op.bare.traffic * bound.sizes.batch;
   } else if (op.kind == OpKind::scan) {
     const double carried = bound.sizes.batch * op.state;
     work.vector_elements = carried * bound.sizes(bound.graph.tensors[op.outputs.front()].positions);
@@ -150,7 +158,7 @@ double active_parameter_count(const Graph& graph) {
 
 double parameter_count(const Graph& graph) {
   double total = 0;
-  for (const Weight& weight : graph.weights) total += weight.role == Role::adapter ? 0 : weight.elements();
+  for (const Weight& weight : graph.weights) total += weight.role >= Role::adapter ? 0 : weight.elements();
   return total;
 }
 

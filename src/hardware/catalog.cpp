@@ -59,6 +59,7 @@ Gpu read_gpu(const CsvTable::Row& row) {
   gpu.target = row.text("target");
   gpu.year = row.integer("year");
   gpu.kind = row.named<DeviceClass>("class");
+  gpu.l2 = mebibytes(row.optional_number("l2_mib").value_or(0));
   if (row.optional_number("sms")) gpu.sms = row.integer("sms");
   read_peaks(row, gpu);
 
@@ -108,6 +109,7 @@ Gpu sliced(Gpu gpu, const std::string& profile, double compute_share, double mem
   for (auto& peak : gpu.peaks) {
     if (peak) *peak *= compute_share;
   }
+  gpu.l2 *= compute_share;
   if (gpu.sms) gpu.sms = static_cast<int>(*gpu.sms * compute_share);
   gpu.memory *= memory_share;
   gpu.reported_memory *= memory_share;

@@ -48,6 +48,7 @@ struct Gpu {
   Bytes reported_memory;  ///< The total that the driver shows.
   std::string memory_type;
   Bandwidth bandwidth;
+  Bytes l2;  ///< 0 where it is not known.
   bool ecc = false;
 
   std::optional<Bandwidth> pcie;  ///< Each way.

@@ -18,6 +18,8 @@ namespace {
 constexpr std::string_view single_name = "model.safetensors";
 constexpr std::string_view index_name = "model.safetensors.index.json";
 
+constexpr std::string_view export_name = "onnx/model.onnx";
+
 class Reader {
  public:
   Reader(const ModelFiles& place, const InputSizes& sizes)
@@ -122,7 +124,10 @@ class Reader {
   Model with_weights_beside(const Config& config) {
     const std::string name(files_.has(std::string(single_name)) ? single_name : index_name);
     if (!is_known_config(config)) {
-      if (!files_.has(name)) return from_config(config);
+      if (!files_.has(name))
+        return !guess_from_keys(config) && files_.has(std::string(export_name))
+                   ? read_file(std::string(export_name))
+                   : from_config(config);
       Model model = from_both(config, read_safetensors(files_, name));
       return model.phases.empty() && guess_from_keys(config) ? from_config(config) : model;
     }

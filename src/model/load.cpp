@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "hub/locate.h"
+#include "model/bare_kernel.h"
 #include "model/from_files.h"
 
 namespace gpuplan {
@@ -49,11 +50,19 @@ bool is_meant_as_path(const std::string& name) {
 }
 
 Model from_name(const std::string& name, const InputSizes& sizes) {
+  if (lower(name).starts_with("kernel:")) return bare_kernel(name);
   // `llama3.1:8b` also spells a preset, but whoever has it in Ollama means those weights.
   if (name.find(':') != std::string::npos) {
     if (const auto located = locate_in_ollama(name)) return from_located(name, *located, sizes);
   }
-  if (const auto preset = find_preset(name)) return load_preset(*preset, sizes);
+  if (const auto preset = find_preset(name)) {
+    Model model = load_preset(*preset, sizes);
+    if (name.find(':') != std::string::npos)
+      model.warnings.push_back(quote(name) +
+                               " is not in Ollama's store here, so it is taken as the preset; Ollama's usual "
+                               "format is --quant q4_k_m");
+    return model;
+  }
   if (is_meant_as_path(name)) throw Error(quote(name) + " does not exist", "check the path");
   std::optional<Located> located;
   try {

@@ -13,8 +13,10 @@
 namespace gpuplan {
 
 /// An `encoder` makes one pass over each sample, be it text or a picture. `seq2seq` reads text, then writes.
-enum class Modality { language, image, speech, encoder, seq2seq };
-constexpr auto spellings(Modality) { return words("language", "image", "speech", "encoder", "seq2seq"); }
+enum class Modality { language, image, speech, encoder, seq2seq, kernel };
+constexpr auto spellings(Modality) {
+  return words("language", "image", "speech", "encoder", "seq2seq", "kernel");
+}
 
 /// The last three are loaded and not run: a text encoder's vocabulary head, a tower for pictures or sound
 /// beside a language model, and a VAE's encoder in text-to-image.
@@ -33,9 +35,11 @@ struct Phase {
 
 struct Quantisation {
   Quant method = Quant::none;
-  int group = 128;        ///< Inputs that share a scale in AWQ and GPTQ; 0 is all of them.
-  bool as_saved = false;  ///< The sizes are those of the model's own files.
-  bool in_gguf = false;   ///< MXFP4 as llama.cpp has it, with everything but the experts in Q8_0.
+  int group = 128;            ///< Inputs that share a scale in AWQ and GPTQ; 0 is all of them.
+  bool as_saved = false;      ///< The sizes are those of the model's own files.
+  bool in_gguf = false;       ///< MXFP4 as llama.cpp has it, with everything but the experts in Q8_0.
+  bool convolutions = false;  ///< They are quantised too.
+  bool skips_experts = false;
 
   friend auto operator<=>(const Quantisation&, const Quantisation&) = default;
 };

@@ -50,7 +50,7 @@ std::string describe(const Attention& a) {
 }
 
 std::string describe(const Op& op, const Graph& graph, Part part) {
-  if (is_attention(op.kind)) return describe(op.attention);
+  if (op.kind == OpKind::attention) return describe(op.attention);
   if (op.kind == OpKind::scan) return "a state of " + show_count(op.state) + " values";
   if (op.weights.empty()) return "";
   const Weight& weight = graph.weights[op.weights.front()];

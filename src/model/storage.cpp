@@ -11,6 +11,7 @@ Quantisation requested_quantisation(const Workload& workload, const Model& model
   const Adapter adapter = workload.adapter.value_or(Adapter::none);
   const bool full_training = workload.training() && adapter == Adapter::none;
   Quantisation chosen = model.quantisation;
+  if (model.modality == Modality::kernel) return chosen;
   if (workload.quant) {
     const bool own = *workload.quant == chosen.method &&
                      !(model.saved_as_gguf && (!model.saved_format.empty() || chosen.method == Quant::none));
@@ -60,7 +61,10 @@ Graph stored_graph(const Model& model, const Phase& phase, const Quantisation& q
                             std::ranges::any_of(graph.weights, [](const Weight& w) { return w.experts > 1; });
   const Packing packing = usual_packing(quantisation.method);
   for (Weight& weight : graph.weights) {
-    weight.quantised = is_layer_matrix(weight) && (!experts_only || weight.experts > 1);
+    // Only an engine that quantises whole networks meets a convolution here.
+    const bool convolves = weight.role == Role::convolution && quantisation.convolutions;
+    weight.quantised = (is_layer_matrix(weight) || convolves) &&
+                       (weight.experts > 1 ? !quantisation.skips_experts : !experts_only);
     if (weight.quantised) weight.element_size = packing.element_size(weight);
   }
   return graph;

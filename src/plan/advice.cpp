@@ -118,6 +118,16 @@ std::vector<std::string> advise(Predictor& predictor, const Workload& workload, 
   const Estimate& estimate = option.estimate;
   const MemoryUse& use = estimate.memory;
   Advice advice;
+  if (estimate.overloaded) {
+    const double enough = std::floor(*workload.rate / estimate.metrics.at(Metric::max_requests_per_s).low *
+                                     estimate.layout.replicas) +
+                          1;
+    const Layout& layout = estimate.layout;
+    return {
+        fmt::format("--gpus {:.0f} --tp {} --pp {} keeps up; `gpuplan recommend` with --max-ttft leaves room "
+                    "for the waits too",
+                    enough * layout.tp * layout.pp, layout.tp, layout.pp)};
+  }
   if (estimate.fits) {
     if (!is_comfortable(use))
       advice.push_back(

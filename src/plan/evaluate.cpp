@@ -20,6 +20,7 @@ struct UnitOfWork {
 UnitOfWork unit_of_work(const Workload& workload, Modality modality) {
   if (modality == Modality::speech) return {"100 hours of audio", hours(100).value(), Metric::audio_s_per_s};
   if (modality == Modality::image) return {"1K images", 1e3, Metric::samples_per_s};
+  if (modality == Modality::kernel) return {"run", 1, Metric::samples_per_s};
   if (modality == Modality::encoder) return {"1M samples", 1e6, Metric::samples_per_s};
   if (workload.training()) return {"1B training tokens", 1e9, Metric::train_tokens_per_s};
   if (workload.output == 0) return {"1K requests", 1e3, Metric::samples_per_s};
@@ -165,6 +166,8 @@ Seconds duration_of(const Estimate& estimate) {
 }
 
 Seconds time_to_beat(const Estimate& estimate) {
+  // Slower than any server that keeps up, and the less so the nearer it comes.
+  if (estimate.overloaded) return hours(1e6) / estimate.metrics.at(Metric::max_requests_per_s).value;
   if (const auto job = estimate.value(Metric::job_s)) return Seconds(*job);
   if (!estimate.saturated || !estimate.fits) return duration_of(estimate);
   return Seconds(
@@ -182,6 +185,9 @@ std::vector<std::string> shared_assumptions(const std::vector<const Estimate*>& 
 }
 
 std::string speed_text(const Estimate& estimate) {
+  if (estimate.overloaded)
+    return "overloaded past " + show(estimate.metrics.at(Metric::max_requests_per_s).value) + " requests/s";
+  if (estimate.engine == "native") return show(duration_of(estimate));
   if (const auto rate = estimate.value(Metric::train_tokens_per_s)) return show(*rate) + " tokens/s";
   const double samples = estimate.value(Metric::samples_per_s).value_or(0);
   if (estimate.value(Metric::step_s)) return show(samples) + " samples/s";

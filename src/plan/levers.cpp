@@ -59,6 +59,7 @@ std::vector<Lever> training_levers(const Workload& workload) {
 }  // namespace
 
 std::vector<Lever> memory_levers(const Model& model, const Workload& workload) {
+  if (model.modality == Modality::kernel) return {};
   if (workload.training()) return training_levers(workload);
   using enum Quant;
   std::vector<Lever> levers;
@@ -76,6 +77,13 @@ std::vector<Lever> memory_levers(const Model& model, const Workload& workload) {
                                                   workload.output.value_or(default_output));
   if (language && !workload.kv_dtype && tokens * workload.batch.value_or(1) >= long_context)
     levers.push_back(cache_lever(workload, now == none));
+  if (language && !workload.offload &&
+      std::ranges::any_of(model.main_graph().weights, [](const Weight& w) { return w.experts > 1; })) {
+    Workload routed = workload;
+    routed.offload = {Offload::Kind::experts};
+    routed.engine = workload.engine.value_or("llama.cpp");
+    levers.push_back({Lever::Kind::offload, "speed: the experts stay in host memory", {routed}});
+  }
   if (language && !workload.offload) {
     Workload streamed = workload;
     streamed.offload = {Offload::Kind::automatic};
@@ -88,7 +96,7 @@ std::vector<Lever> memory_levers(const Model& model, const Workload& workload) {
 }
 
 std::optional<Workload> with_batching(Workload workload) {
-  if (!workload.whole_job() || workload.training() || workload.batch || workload.clients ||
+  if (!workload.whole_job() || workload.training() || workload.batch || workload.clients || workload.rate ||
       workload.saturated)
     return std::nullopt;
   workload.saturated = true;

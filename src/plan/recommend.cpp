@@ -127,6 +127,21 @@ void choose_picks(RecommendReport& report, const Question& question, const std::
   }
 }
 
+// Two predictions err independently only in part, so a lead counts if it is beyond half of the range.
+void note_close_call(RecommendReport& report, const Option& pick, std::string_view what,
+                     const std::function<double(const Option&)>& figure) {
+  const Interval& time =
+      pick.estimate.metrics.at(pick.estimate.value(Metric::step_s) ? Metric::step_s : Metric::latency_s);
+  const Option* rival = nullptr;
+  for (const Option& option : report.options) {
+    if (option.gpu != pick.gpu && (rival == nullptr || figure(option) < figure(*rival))) rival = &option;
+  }
+  if (rival == nullptr || figure(*rival) / figure(pick) > std::sqrt(time.high / time.value)) return;
+  report.close_calls.push_back(
+      fmt::format("{}: {}x {} and {}x {} differ by {:.0f}%, which is too close to call", what, pick.gpus,
+                  pick.gpu, rival->gpus, rival->gpu, 100 * std::abs(figure(*rival) / figure(pick) - 1)));
+}
+
 // The assumptions that all the options share are the job's.
 void add_assumptions(RecommendReport& report, const Question& question) {
   const std::vector<Option>& shown = report.options.empty() ? report.compromises : report.options;
@@ -177,6 +192,11 @@ RecommendReport recommend(Predictor& predictor, Question question) {
     }
   } else {
     choose_picks(report, question, findings.larger);
+    if (!question.workload.rate)
+      note_close_call(report, *report.picks.value, "best value",
+                      [](const Option& o) { return o.unit_cost->value(); });
+    note_close_call(report, *report.picks.fastest, "fastest",
+                    [](const Option& o) { return time_to_beat(o.estimate).value(); });
     report.advice =
         advise(predictor, workload_on(*report.picks.value, question.workload), *report.picks.value);
   }

@@ -35,6 +35,7 @@ std::string memory_shortfall(const Option& option) {
 }
 
 std::string speed_shortfall(const Estimate& estimate, const Criteria& criteria) {
+  if (estimate.overloaded) return "it is " + speed_text(estimate);
   const auto rate =
       estimate.value(estimate.value(Metric::step_s)                ? Metric::train_tokens_per_s
                      : estimate.value(Metric::decode_tokens_per_s) ? Metric::decode_tokens_per_s

@@ -43,7 +43,9 @@ Path slowest_path(const Machine& machine, const Constants& k, Group group) {
 Seconds ring_time(const Machine& machine, const Constants& k, Group group, Bytes moved) {
   if (group.ranks == 1) return {};
   const Path path = slowest_path(machine, k, group);
-  return path.latency * ((1 + std::log2(group.ranks)) / 2) + moved * (1 - 1.0 / group.ranks) / path.bandwidth;
+  const Seconds latency = path.latency * ((1 + std::log2(group.ranks)) / 2);
+  const Seconds transfer = moved * (1 - 1.0 / group.ranks) / path.bandwidth;
+  return latency + transfer + Seconds(k.protocol_ramp * std::sqrt(latency.value() * transfer.value()));
 }
 
 }  // namespace

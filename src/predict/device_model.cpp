@@ -10,6 +10,8 @@ constexpr double roofline_compute_share = 0.5;
 constexpr double roofline_memory_share = 0.7;
 // A product with few tiles is split along its contraction, up to this many ways.
 constexpr double most_contraction_splits = 8;
+// Or into pieces of this depth, as the gradient of a small filter over many pixels is.
+constexpr double deep_contraction = 2048;
 
 constexpr double attention_block = 128;
 
@@ -44,11 +46,20 @@ DeviceModel::DeviceModel(const Gpu& gpu, const Constants& constants) : gpu_(gpu)
   vector_rate_ = gpu.vector_rate();
   if (roofline) return;
   ramp_ = microseconds(k_.product_ramp_us);
-  kernel_floor_ = microseconds(gpu.vendor == Vendor::nvidia ? k_.kernel_floor_us : k_.other_kernel_floor_us);
+  kernel_floor_ =
+      microseconds(gpu.vendor == Vendor::nvidia
+                       ? k_.kernel_floor_us * std::pow(k_.kernel_floor_yearly, gpu.architecture_year - 2020)
+                   : gpu.vendor == Vendor::apple ? k_.apple_kernel_floor_us
+                                                 : k_.other_kernel_floor_us);
+  const int capability = gpu.compute_capability().value_or(80);
+  attention_factor_ = capability < 80                        ? k_.old_attention_factor
+                      : capability >= 90 && capability < 120 ? k_.new_attention_factor
+                                                             : 1;
+  has_int8_units_ = capability != 70;
 }
 
 bool DeviceModel::on_matrix_units(Math math) const {
-  const bool dot_product = math == Math::int8 && gpu_.compute_capability() == 70;
+  const bool dot_product = math == Math::int8 && !has_int8_units_;
   return gpu_.matrix_units && !dot_product && math != Math::fp64 && gpu_.peak(math) != gpu_.peak(Math::fp32);
 }
 
@@ -59,7 +70,11 @@ FlopRate DeviceModel::sustained_rate(Math math) const {
   if (gpu_.kind == DeviceClass::asic) return rate = peak * roofline_compute_share;
 
   const bool matrix = on_matrix_units(math);
-  rate = peak * std::min((matrix ? k_.tensor_efficiency : k_.vector_efficiency) * compute_factor_, 1.0);
+  const double narrow = math == Math::fp4                         ? k_.fp4_efficiency
+                        : math == Math::fp8 || math == Math::int8 ? k_.fp8_efficiency
+                                                                  : 1;
+  const double vendor = !matrix && gpu_.vendor == Vendor::amd ? k_.amd_vector_factor : compute_factor_;
+  rate = peak * std::min((matrix ? k_.tensor_efficiency * narrow : k_.vector_efficiency) * vendor, 1.0);
   if (!gpu_.power) return rate;
   // A narrower type costs less energy, in step with the rate that the card gives it.
   const double width =
@@ -84,7 +99,8 @@ Seconds DeviceModel::product_time(const GemmShape& shape, Math math) const {
   for (const double side : {128.0, 64.0, 32.0}) {
     const double tile_rows = std::min(side, std::ceil(rows / least_rows) * least_rows);
     const double tiles = std::ceil(rows / tile_rows) * std::ceil(columns / side) * shape.count;
-    const double splits = std::clamp(std::floor(sms / tiles), 1.0, most_contraction_splits);
+    const double splits = std::clamp(std::floor(sms / tiles), 1.0,
+                                     std::max(most_contraction_splits, shape.k / deep_contraction));
     const Flops per_tile(2 * tile_rows * side * (shape.k / splits + k_.tile_startup_depth));
     best = std::min(best, per_tile * std::ceil(tiles * splits / sms) / (rate * (efficiency / sms)));
     efficiency *= k_.small_tile_efficiency;
@@ -93,9 +109,8 @@ Seconds DeviceModel::product_time(const GemmShape& shape, Math math) const {
 }
 
 Seconds DeviceModel::attention_time(const GemmShape& shape, Math math) const {
-  const bool old = gpu_.compute_capability().value_or(80) < 80 && on_matrix_units(math);
   const FlopRate rate =
-      sustained_rate(math) * (k_.attention_efficiency * (old ? k_.old_attention_factor : 1));
+      sustained_rate(math) * (k_.attention_efficiency * (on_matrix_units(math) ? attention_factor_ : 1));
   if (shape.m <= 1 || !gpu_.sms) return shape.flops() / rate;  // Decoding splits the keys over the SMs.
   // Each SM takes a block of one head's queries, and walks blocks of keys; heads are padded to whole
   // fragments.
@@ -107,13 +122,18 @@ Seconds DeviceModel::attention_time(const GemmShape& shape, Math math) const {
          idle;
 }
 
+double DeviceModel::cache_gain(Bytes tensors) const {
+  const double held = gpu_.l2 / (gpu_.l2 + tensors + Bytes(1));
+  return 1 / (1 - held + held / (1 + k_.cache_speedup));
+}
+
 Timing DeviceModel::run(const KernelLoad& load) const {
   const auto [busy, computing] =
       overlap(load.compute, load.traffic / (bandwidth_ * load.stream_factor), k_.ridge_sharpness);
   return {{.compute = busy * computing,
            .memory = busy * (1 - computing),
            .host = kernel_floor_ * load.kernels + (load.tiled ? ramp_ : Seconds())},
-          std::max(load.compute_at_peak, load.traffic / gpu_.bandwidth)};
+          std::min(std::max(load.compute_at_peak, load.traffic / gpu_.bandwidth), busy)};
 }
 
 }  // namespace gpuplan

@@ -31,16 +31,20 @@ class DeviceModel {
   Seconds attention_time(const GemmShape& shape, Math math) const;
   Seconds vector_time(Flops work) const { return work / vector_rate_; }
 
-  Timing run(const KernelLoad& load) const;
-
- private:
   bool on_matrix_units(Math math) const;
   /// What long products sustain, given the libraries and the power limit.
   FlopRate sustained_rate(Math math) const;
+  /// The factor on the bandwidth of a kernel that finds some of these tensors still in L2.
+  double cache_gain(Bytes tensors) const;
 
+  Timing run(const KernelLoad& load) const;
+
+ private:
   const Gpu& gpu_;
   const Constants& k_;
   double compute_factor_ = 1;
+  double attention_factor_ = 1;
+  bool has_int8_units_ = true;
   Bandwidth bandwidth_;
   FlopRate vector_rate_;
   Seconds kernel_floor_;

@@ -40,7 +40,9 @@ Engine read_engine(const CsvTable::Row& row) {
                 .slices_batches = contains(traits, "slicing"),
                 .shared_beams = contains(traits, "shared-beams"),
                 .ggml = contains(traits, "ggml"),
-                .window_cache = contains(traits, "window-cache")};
+                .window_cache = contains(traits, "window-cache"),
+                .fuses_epilogues = contains(traits, "epilogues"),
+                .prefill_first = contains(traits, "prefill-first")};
   for (const std::string& entry : row.list("dropped")) {
     const auto parts = split(entry, ':');
     engine.dropped[parts.front()] = parts.back();

@@ -63,6 +63,8 @@ struct Engine {
   /// FP32 activations, the embedding table on the host, and offloaded layers computed there.
   bool ggml = false;
   bool window_cache = false;  ///< A reserved cache is short in windowed layers, if there are full ones too.
+  bool fuses_epilogues = false;  ///< Also tunes its kernels, and keeps quantised activations narrow.
+  bool prefill_first = false;    ///< New prompts hold up decoding, rather than share its steps.
   std::map<std::string, std::string> dropped;  ///< Family, and the last release that ran it.
 
   bool paged() const { return cache == CachePolicy::paged; }

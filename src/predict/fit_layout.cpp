@@ -11,6 +11,8 @@ namespace {
 // Beyond this many tokens a pass, a larger micro-batch gains next to nothing.
 constexpr double ample_tokens_per_pass = 8192;
 
+constexpr double ample_samples = 2048;
+
 struct Attempt {
   Setup setup;
   Footprint footprint;
@@ -51,6 +53,22 @@ void check_offload(const Setup& setup, const Offload& offload) {
   }
 }
 
+void check_experts(const Setup& setup) {
+  const int ep = setup.layout.ep;
+  if (ep == 1 && !setup.layout.offloaded_experts) return;
+  const int experts = std::ranges::max(setup.model->main_graph().weights, {}, &Weight::experts).experts;
+  if (experts == 1)
+    throw Error(fmt::format("{} has no experts", setup.model->name),
+                ep > 1 ? "leave --ep out" : "use --offload auto");
+  if (experts % ep != 0 || setup.machine->count % ep != 0) {
+    throw Error(fmt::format("--ep {} does not divide both the {} experts and --gpus {}", ep, experts,
+                            setup.machine->count),
+                "use a common divisor");
+  }
+  if (ep > 1 && !setup.engine->paged())
+    throw Error(setup.engine->name + " does not spread experts", "use --engine vllm, sglang or trtllm");
+}
+
 Attempt offload_until_it_fits(Setup setup, GraphCache& cache) {
   const int layers = setup.model->main_graph().layers();
   const auto keeping = [&](double resident) {
@@ -65,10 +83,14 @@ Attempt fit_inference(const Workload& workload, Setup base, GraphCache& cache) {
   const Offload offload = workload.offload.value_or(Offload{});
   const bool automatic =
       offload.kind == Offload::Kind::automatic && !base.machine->cards.front().shares_host_memory();
-  if (offload.layers > 0 || automatic) check_offload(base, offload);
+  if (offload.layers > 0 || automatic || offload.kind == Offload::Kind::experts) check_offload(base, offload);
   base.layout.offloaded_layers = offload.layers;
+  base.layout.offloaded_experts = offload.kind == Offload::Kind::experts;
+
+  base.layout.ep = workload.ep.value_or(1);
+  check_experts(base);
   // Without a paged cache, a saturated engine runs the largest batch that fits.
-  const bool grows_batch = base.saturated && !base.engine->paged();
+  const bool grows_batch = base.saturated && !base.engine->paged() && !workload.batch;
   if (grows_batch) base.batch = 1;
 
   std::optional<Attempt> best;
@@ -90,8 +112,9 @@ Attempt fit_inference(const Workload& workload, Setup base, GraphCache& cache) {
     setup.batch = std::max(batch, 1.0);
     return attempt(setup, cache);
   };
-  return running(largest_passing(1, setup.engine->max_sequences,
-                                 [&](double batch) { return is_comfortable(running(batch).footprint.use); }));
+  return running(largest_passing(
+      1, setup.model->modality == Modality::encoder ? ample_samples : setup.engine->max_sequences,
+      [&](double batch) { return is_comfortable(running(batch).footprint.use); }));
 }
 
 template <class Value>

@@ -1,3 +1,4 @@
+#include "predict/queueing.h"
 #include "predict/schedule.h"
 
 namespace gpuplan {
@@ -22,7 +23,13 @@ class Requests {
   Timing prefill(double sequences) const {
     if (setup_.prompt == 0) return {};
     const PrefillPlan plan = plan_prefill(setup_, sequences, setup_.prompt);
-    return (timer_.through(0, plan.sizes) + step_overhead(setup_, plan.sizes.batch)) * plan.passes;
+    Timing pass = timer_.through(0, plan.sizes);
+    if (setup_.engine->paged()) {
+      const Constants& k = *setup_.constants;
+      const Seconds launching = microseconds(k.prefill_layer_us) * setup_.model->main_graph().layers();
+      pass += Timing::on_host(overlap(launching, pass.total(), k.host_sharpness).total - pass.total());
+    }
+    return (pass + step_overhead(setup_, plan.sizes.batch)) * plan.passes;
   }
 
   Timing step(double sequences) const {
@@ -72,16 +79,19 @@ Service run_batch(const Setup& setup, const Requests& requests, double held) {
 
 // A steady state in which each finished request is replaced, so the others' prefills interrupt every decode.
 Service run_continuously(const Setup& setup, const Requests& requests, double held) {
+  const Constants& k = *setup.constants;
   const double constant_load = setup.saturated ? held : setup.batch;
   const Timing step = requests.step(held);
 
   const Timing all_prefills = requests.prefill(held);
   const Timing cycle = all_prefills + step * requests.steps();
-  const Timing arrival =
-      Timing::on_host(microseconds(setup.constants->request_us)) + (held > 1 ? step : Timing{});
-  // Clients start together and have like lengths, so their prompts keep arriving in a bunch.
-  const double bunch = std::sqrt(held);
-  const Timing own_wait = requests.prefill(bunch) * requests.first_token_share(bunch);
+  const Timing arrival = Timing::on_host(microseconds(k.request_us)) + (held > 1 ? step : Timing{});
+  // Clients start together and have like lengths, so some of their prompts keep arriving in a bunch.
+  const Timing taking_in =
+      Timing::on_host(microseconds(k.front_end_us + k.front_end_token_us * setup.prompt) * ((held - 1) / 2));
+  const Timing in_bunch = all_prefills * requests.first_token_share(held) + taking_in;
+  const double bunched = setup.engine->prefill_first ? k.prefill_first_lockstep : k.mixed_lockstep;
+  const Timing own_wait = requests.prefill(1) * (1 - bunched) + in_bunch * bunched;
   return {
       .requests = constant_load,
       .span = cycle * (constant_load / held),
@@ -94,20 +104,59 @@ Service run_continuously(const Setup& setup, const Requests& requests, double he
                       std::max(requests.steps(), 1.0))};
 }
 
+Figures run_at_rate(const Setup& setup, const PassTimer& timer, double held) {
+  const Requests requests(setup, timer);
+  const Figure capacity = serving_capacity(setup, timer, held);
+  Figures figures{{Metric::max_requests_per_s, capacity}};
+  if (*setup.rate >= capacity.value()) return figures;
+
+  const BatchingServer server{held, requests.steps(),
+                              [&](double count) { return requests.prefill(count).total(); },
+                              [&](double count) { return requests.step(count).total(); }};
+  const Waits waits = waits_at(server, *setup.rate / setup.layout.replicas, setup.quantile);
+  // What a wait adds is shared out as the work that causes it.
+  const auto stretched = [](const Timing& work, Seconds total) {
+    Timing time = work * (total / work.total());
+    time.floor = std::min(work.floor, total);
+    return time;
+  };
+  const Timing step = stretched(requests.step(std::min(waits.running, held)), waits.per_token);
+  const Timing first = Timing::on_host(microseconds(setup.constants->request_us)) +
+                       (setup.prompt > 0 ? stretched(requests.prefill(1), waits.first_token)
+                                         : step + Timing::on_host(waits.first_token));
+  figures[Metric::ttft_s] = {first};
+  figures[Metric::latency_s] = {first + step * requests.steps()};
+  figures[Metric::samples_per_s] = Figure::given(*setup.rate);
+  if (setup.prompt > 0) figures[Metric::prefill_tokens_per_s] = {requests.prefill(1), setup.prompt};
+  if (setup.output > 0) {
+    figures[Metric::tpot_s] = {step};
+    figures[Metric::decode_tokens_per_s] = {step, 1};
+    figures[Metric::output_tokens_per_s] = Figure::given(*setup.rate * setup.output);
+  }
+  return figures;
+}
+
 }  // namespace
+
+Figure serving_capacity(const Setup& setup, const PassTimer& timer, double held) {
+  const Requests requests(setup, timer);
+  return {requests.prefill(held) + requests.step(held) * requests.steps(), held * setup.layout.replicas};
+}
 
 PrefillPlan plan_prefill(const Setup& setup, double sequences, double prompt) {
   const Engine& engine = *setup.engine;
+  const double cached = std::min(setup.prefix, prompt - 1);
+  prompt -= cached;
   // A server that cannot chunk takes as many whole prompts as fit its token budget.
   const double unchunked = engine.paged() ? std::max(setup.context, 2048.0) : sequences * prompt;
   const double budget = engine.prefill_chunk.value_or(unchunked);
   if (prompt > budget) {
     const double chunks = std::ceil(prompt / budget);
     const double tokens = prompt / chunks;
-    return {{.tokens = tokens, .context = (prompt + tokens) / 2}, chunks * sequences};
+    return {{.tokens = tokens, .context = cached + (prompt + tokens) / 2}, chunks * sequences};
   }
   const double passes = std::ceil(sequences / std::floor(budget / prompt + 1e-9) - 1e-9);
-  return {{sequences / passes, prompt, prompt, engine.all_logits ? prompt : 1}, passes};
+  return {{sequences / passes, prompt, cached + prompt, engine.all_logits ? prompt : 1}, passes};
 }
 
 Timing mean_step(const PassTimer& timer, std::size_t phase, Sizes sizes, double from, double to) {
@@ -120,6 +169,7 @@ Timing mean_step(const PassTimer& timer, std::size_t phase, Sizes sizes, double 
 }
 
 Figures schedule_language(const Setup& setup, const PassTimer& timer, const Footprint& footprint) {
+  if (setup.rate && setup.saturated) return run_at_rate(setup, timer, footprint.concurrent);
   const Requests requests(setup, timer);
   const bool continuous = setup.closed_loop || setup.saturated;
   const Service service = (continuous ? run_continuously : run_batch)(setup, requests, footprint.concurrent);

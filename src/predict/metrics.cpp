@@ -1,25 +1,18 @@
 #include "predict/metrics.h"
 
+#include "predict/intervals.h"
+
 namespace gpuplan {
 namespace {
 
-// The factor by which a time may be off either way. These are judgements, not calibrated figures.
-double uncertainty(const Setup& setup, Metric metric) {
-  const Gpu& gpu = setup.machine->cards.front();
-  if (gpu.kind == DeviceClass::asic) return 4;
-  double factor =
-      setup.engine->dispatch == Dispatch::python || setup.model->modality == Modality::speech ? 1.6 : 1.35;
-  if (gpu.vendor != Vendor::nvidia) factor *= 1.2;
-  if (gpu.kind == DeviceClass::cpu || setup.layout.offloaded_layers > 0) factor *= 1.3;
-  if (metric == Metric::ttft_s && (setup.closed_loop || setup.saturated)) factor *= 2;
-  return factor;
-}
-
-Interval interval_of(const Figure& figure, double factor) {
+Interval interval_of(const Figure& figure, Spread spread) {
+  const double value = figure.value();
+  if (figure.is_given) return {value, value, value};
   const double time = figure.time.total().value();
-  const double shortest = std::clamp(figure.time.floor.value(), time / factor, time);
-  if (figure.work) return {*figure.work / time, *figure.work / (time * factor), *figure.work / shortest};
-  return {time, shortest, time * factor};
+  const double shortest = std::clamp(figure.time.floor.value(), time * spread.low, time);
+  const double longest = time * spread.high;
+  if (figure.work) return {value, *figure.work / longest, *figure.work / shortest};
+  return {time, shortest, longest};
 }
 
 Bottleneck largest_term(const TimeSpent& spent) {
@@ -31,19 +24,29 @@ Bottleneck largest_term(const TimeSpent& spent) {
 
 }  // namespace
 
-void add_memory_metrics(const Footprint& footprint, Estimate& estimate) {
+std::optional<double> memory_metric(const Footprint& footprint, Metric metric) {
+  if (metric == Metric::kv_capacity_tokens) return footprint.cache_tokens;
   const MemoryUse& use = footprint.use;
-  // Weights, cache and optimizer state are arithmetic. The rest depends on kernels and the allocator.
-  const auto around = [](Bytes value, Bytes unsure) {
-    return Interval{value.value(), (value - unsure * 0.5).value(), (value + unsure).value()};
-  };
   const Bytes allocated = use.needed() - use.overhead + use.spare_cache;
-  const Bytes unsure = use.activations + allocated * 0.02;
-  estimate.metrics[Metric::peak_allocated_bytes] = around(allocated, unsure);
-  estimate.metrics[Metric::peak_reserved_bytes] =
-      around(allocated + footprint.fragments + footprint.idle, unsure + footprint.fragments + footprint.idle);
-  estimate.metrics[Metric::peak_memory_bytes] =
-      around(allocated + use.overhead + footprint.idle, unsure + use.overhead + footprint.idle);
+  if (metric == Metric::peak_allocated_bytes) return allocated.value();
+  return (allocated + footprint.idle +
+          (metric == Metric::peak_reserved_bytes ? footprint.fragments : use.overhead))
+      .value();
+}
+
+void add_memory_metrics(const Setup& setup, const Footprint& footprint, Estimate& estimate) {
+  const MemoryUse& use = footprint.use;
+  for (const Metric metric :
+       {Metric::peak_allocated_bytes, Metric::peak_reserved_bytes, Metric::peak_memory_bytes}) {
+    const Spread spread = spread_of(setup, metric);
+    const double value = *memory_metric(footprint, metric);
+    // The measured runs allocate as they go. An engine that plans its memory is unsure by its buffers alone.
+    const double unsure = (use.activations + use.overhead).value();
+    const bool plans = setup.engine->paged() || setup.engine->ggml;
+    estimate.metrics[metric] =
+        plans ? Interval{value, std::max(value - unsure / 2, use.weights.value()), value + unsure}
+              : Interval{value, value * spread.low, value * spread.high};
+  }
   if (footprint.cache_tokens && footprint.fits()) {
     const double tokens = *footprint.cache_tokens;
     const double doubt = (use.activations + use.overhead) / (use.kv_cache + use.spare_cache);
@@ -54,8 +57,13 @@ void add_memory_metrics(const Footprint& footprint, Estimate& estimate) {
 
 void add_speed_metrics(const Setup& setup, const Figures& figures, Estimate& estimate) {
   for (const auto& [metric, figure] : figures)
-    estimate.metrics[metric] = interval_of(figure, uncertainty(setup, metric));
-  estimate.time = figures.at(setup.training ? Metric::step_s : Metric::latency_s).time.spent;
+    estimate.metrics[metric] = interval_of(figure, spread_of(setup, metric));
+  estimate.overloaded = setup.rate && !figures.contains(Metric::latency_s);
+  estimate.time = figures
+                      .at(setup.training        ? Metric::step_s
+                          : estimate.overloaded ? Metric::max_requests_per_s
+                                                : Metric::latency_s)
+                      .time.spent;
   estimate.bottleneck = largest_term(estimate.time);
 }
 

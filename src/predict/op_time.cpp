@@ -1,6 +1,7 @@
 #include "predict/op_time.h"
 
 #include "predict/collectives.h"
+#include "predict/product_plan.h"
 
 namespace gpuplan {
 namespace {
@@ -9,72 +10,13 @@ namespace {
 constexpr double flops_per_element = 8;
 // A filter with fewer outputs per group than this cannot fill a matrix unit, and runs on the vector units.
 constexpr double depthwise_outputs = 8;
-// Up to this many rows, ggml uses a matrix-vector kernel that reads packed weights directly.
-constexpr double ggml_vector_rows = 8;
 
-Math math_of(Quant quant) {
-  return quant == Quant::fp8 ? Math::fp8 : quant == Quant::int8 ? Math::int8 : Math::fp4;
-}
-
-// How a product runs, which for quantised weights depends on the engine's kernel and the card's units.
-struct ProductPlan {
-  Math math;
-  double efficiency = 1;
-  Flops vector_work;
-  Bytes extra_traffic;
-  double stream_factor = 1;
-  double extra_kernels = 0;
-  double extra_launches = 0;
-};
-
-// Activations are read once more and written in the narrow type, unless the kernel before does that.
-ProductPlan narrow_plan(Math math, const Work& work, const Setup& setup) {
-  if (setup.engine->kernels == Kernels::fused && !setup.training) return {math};
-  return {.math = math,
-          .extra_traffic = Bytes(3 * work.gemm.m * work.gemm.k),
-          .extra_kernels = 1,
-          .extra_launches = 1};
-}
-
-ProductPlan quantised_plan(const Work& work, const Setup& setup, const Gpu& gpu, Math dense) {
-  const Constants& k = *setup.constants;
-  const Quant quant = setup.quantisation.method;
-  const bool ggml = setup.engine->ggml || is_gguf(quant);
-  const bool few_rows = work.gemm.m <= (ggml ? ggml_vector_rows : 1);
-  ProductPlan plan{dense,
-                   k.unpack_efficiency,
-                   Flops(k.unpack_flops * work.weight_elements),
-                   {},
-                   k.quantised_stream_factor};
-  switch (setup.quant_kernel) {
-    case QuantKernel::native:
-      return gpu.native(math_of(quant)) ? narrow_plan(math_of(quant), work, setup) : plan;
-    case QuantKernel::unpack:
-      return plan;
-    case QuantKernel::integer:
-      if (!gpu.native(Math::int8)) {
-        if (!gpu.shares_host_memory()) plan.vector_work *= k.no_dot_product_factor;
-        return plan;
-      }
-      plan.math = Math::int8;
-      plan.efficiency = few_rows ? 1 : k.integer_efficiency;
-      if (!few_rows) plan.vector_work += work.gemm.flops() * (k.block_scaling_flops / (2 * 32));
-      return plan;
-    case QuantKernel::dequantise:
-      if (setup.engine->dispatch == Dispatch::python) plan.extra_launches = k.dequantise_launches;
-      if (few_rows || gpu.shares_host_memory()) return plan;
-      plan.efficiency = 1;
-      plan.extra_traffic = Bytes(4 * work.weight_elements);  // A 16-bit copy, written and read.
-      plan.extra_kernels = 1;
-      return plan;
-    case QuantKernel::outliers:
-      plan = narrow_plan(Math::int8, work, setup);
-      plan.extra_traffic += Bytes(8 * work.gemm.m * work.gemm.n);  // 32-bit sums, written and read.
-      plan.extra_kernels = 5;
-      plan.extra_launches = k.outlier_launches;
-      return plan;
+Bytes working_set(const Op& op, const BoundGraph& bound) {
+  Bytes size;
+  for (const auto* list : {&op.inputs, &op.outputs}) {
+    for (const TensorId id : *list) size += bound.size_of(id);
   }
-  return plan;
+  return size;
 }
 
 OpTime product_time(const Op& op, const BoundGraph& bound, const Setup& setup, const DeviceModel& device,
@@ -83,29 +25,60 @@ OpTime product_time(const Op& op, const BoundGraph& bound, const Setup& setup, c
   const Work work = work_of(op, bound);
   if (op.product.groups > 1 && op.product.outputs < depthwise_outputs * op.product.groups) {
     const Seconds compute = device.vector_time(work.gemm.flops());
-    return {device.run({compute, compute, work.traffic, 1, op.kernels}), op.kernels};
+    return {device.run({compute / k.depthwise_efficiency, compute, work.traffic, k.depthwise_stream_factor}),
+            1};
   }
-  const Weight& matrix = bound.graph.weights[op.weights.front()];
-  ProductPlan plan{dense};
-  if (matrix.quantised) {
-    plan = quantised_plan(work, setup, device.gpu(), dense);
-  } else if (setup.precision == Precision::fp8 && matrix.place == Place::layers) {
-    plan = narrow_plan(Math::fp8, work, setup);
-  }
-  if (op.kind == OpKind::convolution) plan.efficiency *= k.convolution_efficiency;
-  const Seconds compute = device.product_time(work.gemm, plan.math) / std::min(plan.efficiency, 1.0) +
-                          device.vector_time(plan.vector_work);
-  return {device.run({compute, work.gemm.flops() / device.gpu().peak(plan.math),
-                      work.traffic + plan.extra_traffic, plan.stream_factor, op.kernels + plan.extra_kernels,
-                      true}),
-          op.kernels + plan.extra_launches};
+  const ProductPlan plan = plan_product(op, bound, work, setup, device, dense);
+  const Seconds compute =
+      device.product_time(work.gemm, plan.math) / plan.efficiency + device.vector_time(plan.vector_work);
+  Timing time = device.run({compute, work.gemm.flops() / device.gpu().peak(plan.math),
+                            work.traffic * plan.traffic_share, plan.stream_factor, 1, true});
+  if (plan.extra_kernels > 0)
+    time += device.run({.traffic = plan.extra_traffic, .kernels = plan.extra_kernels});
+  return {time, 1 + plan.extra_launches};
 }
 
 OpTime collective_time(const Op& op, const BoundGraph& bound, const Setup& setup) {
   const Bytes bytes = bound.size_of(op.outputs.front()) * op.sweeps;
-  const auto time = op.kind == OpKind::all_reduce ? all_reduce_time : all_gather_time;
-  const Group group{.ranks = setup.layout.tp, .own_kernels = setup.engine->paged()};
+  // Tokens go to their experts and come back, which moves as much as reducing them would.
+  const Group group{.ranks = op.kind == OpKind::all_to_all ? setup.layout.ep : setup.layout.tp,
+                    .own_kernels = setup.engine->paged()};
+  const auto time = op.kind == OpKind::all_gather ? all_gather_time : all_reduce_time;
   return {Timing::on_links(time(*setup.machine, *setup.constants, group, bytes)), 1};
+}
+
+OpTime attention_time(const Op& op, const BoundGraph& bound, const Setup& setup, const DeviceModel& device,
+                      Math dense) {
+  const Constants& k = *setup.constants;
+  const Work work = work_of(op, bound);
+  const Math math = dense == Math::fp16_accumulate ? Math::fp16 : dense;  // Scores need FP32 sums.
+  Seconds compute = op.kind == OpKind::attention ? device.attention_time(work.gemm, math)
+                                                 : device.product_time(work.gemm, math);
+  if (setup.engine->ggml) compute = compute / k.ggml_attention_factor;
+  return {device.run({compute, work.gemm.flops() / device.gpu().peak(math), work.traffic,
+                      k.attention_stream_factor, op.kernels, true}),
+          op.kernels};
+}
+
+// What the framework adds to the passes that the arithmetic needs.
+double extra_sweeps(const Op& op, const Setup& setup) {
+  const Constants& k = *setup.constants;
+  if (setup.engine->kernels == Kernels::fused) return 1;
+  if (op.kind == OpKind::batch_norm)
+    return !setup.training ? 1 : setup.channels_last ? k.batch_norm_sweeps : k.planar_batch_norm_sweeps;
+  const bool widened = op.kind == OpKind::layer_norm || op.kind == OpKind::softmax || op.kind == OpKind::add;
+  return setup.mixed_precision() && widened ? k.autocast_sweeps : 1;
+}
+
+OpTime vector_time(const Op& op, const BoundGraph& bound, const Setup& setup, const DeviceModel& device) {
+  const Work work = work_of(op, bound);
+  const Bytes traffic = work.traffic * extra_sweeps(op, setup);
+  return {device.run({.compute = device.vector_time(Flops(flops_per_element * work.vector_elements)),
+                      .traffic = traffic,
+                      .stream_factor = setup.constants->elementwise_stream_factor *
+                                       device.cache_gain(working_set(op, bound)),
+                      .kernels = op.kernels}),
+          op.kernels};
 }
 
 }  // namespace
@@ -131,18 +104,12 @@ OpTime op_time(const Op& op, const BoundGraph& bound, const Setup& setup, const 
                Math dense) {
   if (is_collective(op.kind)) return collective_time(op, bound, setup);
   if (is_product(op.kind)) return product_time(op, bound, setup, device, dense);
-
+  if (is_attention(op.kind)) return attention_time(op, bound, setup, device, dense);
+  if (op.kind != OpKind::bare) return vector_time(op, bound, setup, device);
   const Work work = work_of(op, bound);
-  KernelLoad load{.traffic = work.traffic, .kernels = op.kernels, .tiled = is_attention(op.kind)};
-  if (is_attention(op.kind)) {
-    const bool fused = op.kind == OpKind::attention;
-    const Math math = dense == Math::fp16_accumulate ? Math::fp16 : dense;  // Scores need FP32 sums.
-    load.compute = fused ? device.attention_time(work.gemm, math) : device.product_time(work.gemm, math);
-    load.compute_at_peak = work.gemm.flops() / device.gpu().peak(math);
-  } else {
-    load.compute = device.vector_time(Flops(flops_per_element * work.vector_elements));
-  }
-  return {device.run(load), op.kernels};
+  return {device.run({work.gemm.flops() / device.sustained_rate(dense),
+                      work.gemm.flops() / device.gpu().peak(dense), work.traffic}),
+          1};
 }
 
 }  // namespace gpuplan

@@ -19,7 +19,10 @@ PassTimer::ByPlace PassTimer::by_place(const BoundGraph& bound, const DeviceMode
   for (const Block& block : bound.graph.blocks) {
     OpTime& sum = sums.at(static_cast<std::size_t>(block.place));
     for (const Op& op : block.ops) {
-      const OpTime time = op_time(op, bound, setup_, device, math);
+      OpTime time = op_time(op, bound, setup_, device, math);
+      if (setup_.layout.offloaded_experts && is_product(op.kind) &&
+          bound.graph.weights[op.weights.front()].experts > 1)
+        time.device = offloaded_experts(op, bound, time.device, math);
       sum.device += time.device * block.repeat;
       sum.launches += time.launches * block.repeat;
     }
@@ -40,12 +43,27 @@ Timing PassTimer::offloaded_layers(const BoundGraph& bound, const Timing& on_dev
   return on_host.total() < streamed.total() ? on_host : streamed;
 }
 
+// The experts that the pass touches cross the link, or llama.cpp sends the tokens to them.
+Timing PassTimer::offloaded_experts(const Op& op, const BoundGraph& bound, const Timing& on_device,
+                                    Math math) const {
+  const Constants& k = *setup_.constants;
+  const Bytes touched =
+      bound.graph.weights[op.weights.front()].element_size * work_of(op, bound).weight_elements;
+  const Timing streamed = on_device + Timing::on_links(host_copy_time(*setup_.machine, k, touched));
+  if (!setup_.engine->ggml) return streamed;
+  const Timing on_host = op_time(op, bound, setup_, {setup_.machine->host, k}, math).device +
+                         Timing::on_links(microseconds(k.pcie_latency_us));
+  return on_host.total() < streamed.total() ? on_host : streamed;
+}
+
 Timing PassTimer::with_host(const OpTime& time, const Gpu& gpu) const {
   const Constants& k = *setup_.constants;
   const Dispatch dispatch = setup_.engine->dispatch;
   if (dispatch == Dispatch::captured || gpu.kind == DeviceClass::asic) return time.device;
   const Seconds launching =
-      microseconds(dispatch == Dispatch::python ? k.python_launch_us : k.native_launch_us) *
+      microseconds(dispatch == Dispatch::python
+                       ? k.python_launch_us * std::pow(k.python_launch_yearly, setup_.year - 2024)
+                       : k.native_launch_us) *
       (time.launches * (setup_.training ? k.training_launch_factor : 1));
   const auto [total, host_share] = overlap(launching, time.device.total(), k.host_sharpness);
   if (total == Seconds()) return {};

@@ -21,6 +21,7 @@ class PassTimer {
 
   ByPlace by_place(const BoundGraph& bound, const DeviceModel& device, Math math) const;
   Timing offloaded_layers(const BoundGraph& bound, const Timing& on_device, Math math) const;
+  Timing offloaded_experts(const Op& op, const BoundGraph& bound, const Timing& on_device, Math math) const;
   Timing with_host(const OpTime& time, const Gpu& gpu) const;
   std::vector<Timing> stage_times(std::size_t phase, const Sizes& sizes) const;
 

@@ -35,19 +35,22 @@ HostNeeds host_needs(const Setup& setup, const Footprint& footprint, Bytes check
   return needs;
 }
 
-Figures schedule(const Setup& setup, const PreparedGraphs& graphs, const Footprint& footprint) {
-  const PassTimer timer(setup, graphs);
-  if (setup.training) return schedule_training(setup, graphs, timer);
-  switch (setup.model->modality) {
-    case Modality::language:
-      return schedule_language(setup, timer, footprint);
-    case Modality::speech:
-      return schedule_speech(setup, timer, footprint);
-    case Modality::seq2seq:
-      return schedule_seq2seq(setup, timer);
-    default:
-      return schedule_samples(setup, timer);
-  }
+// What a server's cache would hold, were there requests enough.
+void add_capacity(const Plan& plan, Figures& figures) {
+  const Setup& setup = plan.setup;
+  if (!plan.footprint.cache_tokens || setup.rate) return;
+  const double tokens = std::max(setup.prompt - setup.prefix + setup.output / 2, 1.0);
+  const double held = setup.saturated ? plan.footprint.concurrent
+                                      : std::clamp(std::floor(*plan.footprint.cache_tokens / tokens), 1.0,
+                                                   setup.engine->max_sequences);
+  figures[Metric::max_requests_per_s] = serving_capacity(setup, PassTimer(setup, *plan.graphs), held);
+}
+
+Bytes offloaded_expert_size(const Plan& plan) {
+  Bytes size;
+  for (const Weight& weight : plan.graphs->front().weights)
+    size += weight.experts > 1 ? weight.size() / plan.setup.layout.pp : Bytes();
+  return plan.setup.layout.offloaded_experts ? size : Bytes();
 }
 
 }  // namespace
@@ -64,11 +67,21 @@ std::vector<Degrees> Predictor::splits(const Workload& workload, const Machine& 
   return splits_of(set_up(workload, machine, unused), devices);
 }
 
+Plan Predictor::plan(const Workload& workload, const Machine& machine) {
+  Plan plan;
+  plan.setup = set_up(workload, machine, plan.remarks);
+  plan.footprint = fit_layout(workload, plan.setup, cache_);
+  plan.graphs = &cache_.get(plan.setup);
+  plan.footprint.on_host += offloaded_expert_size(plan);
+  remark_on_layout(workload, plan.setup, plan.footprint, plan.remarks);
+  return plan;
+}
+
 Estimate Predictor::estimate(const Workload& workload, const Machine& machine) {
-  Remarks remarks;
-  Setup setup = set_up(workload, machine, remarks);
-  const Footprint footprint = fit_layout(workload, setup, cache_);
-  remark_on_layout(workload, setup, footprint, remarks);
+  Plan planned = plan(workload, machine);
+  const Setup& setup = planned.setup;
+  const Footprint& footprint = planned.footprint;
+  Remarks& remarks = planned.remarks;
   const Bytes checkpoint = cache_.checkpoint_size(setup);
 
   Estimate estimate{.fits = footprint.fits(),
@@ -79,14 +92,17 @@ Estimate Predictor::estimate(const Workload& workload, const Machine& machine) {
                     .memory = footprint.use,
                     .host = host_needs(setup, footprint, checkpoint),
                     .concurrent = footprint.concurrent,
-                    .saturated = setup.saturated,
+                    .saturated = workload.saturated,
                     .supported = remarks.supported,
                     .assumptions = std::move(remarks.assumptions),
                     .warnings = std::move(remarks.warnings),
-                    .makes_images = model_.modality == Modality::image};
-  add_memory_metrics(footprint, estimate);
+                    .makes_images = model_.modality == Modality::image,
+                    .under_rate = setup.rate.has_value()};
+  add_memory_metrics(setup, footprint, estimate);
   if (!estimate.fits) return estimate;
-  add_speed_metrics(setup, schedule(setup, cache_.get(setup), footprint), estimate);
+  Figures figures = time_plan(setup, *planned.graphs, footprint);
+  add_capacity(planned, figures);
+  add_speed_metrics(setup, figures, estimate);
   add_job_metric(workload, checkpoint / disk_speed, estimate);
   return estimate;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "predict/layouts.h"
-#include "predict/prepared.h"
+#include "predict/plan.h"
 
 namespace gpuplan {
 
@@ -16,6 +16,9 @@ class Predictor {
 
   /// Throws if the engine would refuse the set-up. "Does not fit" is a result.
   Estimate estimate(const Workload& workload, const Machine& machine);
+
+  /// Its first half. The result refers to the machine and to this predictor.
+  Plan plan(const Workload& workload, const Machine& machine);
 
   /// The ways that the workload's engine can split one replica over `devices` of the machine's.
   std::vector<Degrees> splits(const Workload& workload, const Machine& machine, int devices) const;

@@ -1,5 +1,7 @@
 #include "predict/prepared.h"
 
+#include "graph/epilogues.h"
+#include "graph/experts.h"
 #include "graph/lower.h"
 #include "graph/shard.h"
 #include "model/storage.h"
@@ -12,14 +14,22 @@ Graph prepare(const Model& model, const Phase& phase, const GraphCache::Recipe& 
   Graph graph = stored_graph(model, phase, recipe.quantisation,
                              Bytes(phase.upcast && recipe.fp16 ? 4 : recipe.weight_bytes));
   if (recipe.training && !trained) {
-    for (Weight& weight : graph.weights) weight.trainable = false;
+    for (Weight& weight : graph.weights) {
+      weight.trainable = false;
+      if (model.modality == Modality::image)
+        weight.borrowed = true;  // Latents and text are cached, so it is not loaded.
+    }
   }
   if (trained) graph = add_loss(std::move(graph), recipe.loss);
   graph = shard(std::move(graph), {recipe.tp, !recipe.training, recipe.sequence_parallel});
+  graph = spread_experts(std::move(graph), recipe.ep, recipe.tp);
   if (trained && recipe.lora) graph = add_adapters(std::move(graph), *recipe.lora);
   if (recipe.stores_scores) graph = expand_attention(std::move(graph));
   if (recipe.kernels == Kernels::eager) graph = decompose(std::move(graph));
-  if (recipe.kernels == Kernels::fused) graph = merge_elementwise(merge_products(std::move(graph)));
+  if (recipe.kernels == Kernels::fused) {
+    graph = merge_products(std::move(graph));
+    graph = merge_elementwise(recipe.epilogues ? fuse_epilogues(std::move(graph)) : std::move(graph));
+  }
   return trained ? add_backward(std::move(graph), recipe.recompute) : graph;
 }
 
@@ -32,7 +42,9 @@ const PreparedGraphs& GraphCache::get(const Setup& setup) {
                 .weight_bytes = half_weights ? 2 : weight_element(setup.precision).value(),
                 .fp16 = setup.precision == Precision::fp16,
                 .tp = setup.layout.tp,
+                .ep = setup.layout.ep,
                 .kernels = engine.kernels,
+                .epilogues = engine.fuses_epilogues,
                 .stores_scores = setup.stores_scores};
   if (setup.training) {
     recipe.training = true;

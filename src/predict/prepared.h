@@ -24,7 +24,9 @@ class GraphCache {
     double weight_bytes = 2;
     bool fp16 = false;
     int tp = 1;
+    int ep = 1;
     Kernels kernels = Kernels::plain;
+    bool epilogues = false;
     bool stores_scores = false;
     bool training = false;
     bool sequence_parallel = false;

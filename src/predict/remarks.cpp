@@ -6,6 +6,7 @@
 
 #include "core/format.h"
 #include "hardware/catalog.h"
+#include "predict/intervals.h"
 
 namespace gpuplan {
 namespace {
@@ -63,7 +64,7 @@ void remark_on_links(const Workload& w, const Setup& setup, Remarks& remarks) {
     remarks.assumptions.push_back(fmt::format("layout: tp {} x pp {} x {} (--tp, --pp)", layout.tp, layout.pp,
                                               plural(layout.replicas, "replica")));
   }
-  if (layout.replicas > 1 && !setup.training) {
+  if (layout.replicas > 1 && !setup.training && !setup.rate) {
     const bool speech = setup.model->modality == Modality::speech;
     remarks.assumptions.emplace_back(setup.closed_loop ? "clients are spread evenly over the replicas"
                                      : speech          ? "each replica takes a recording of its own"
@@ -109,11 +110,15 @@ void remark_on_layout(const Workload& workload, const Setup& setup, const Footpr
   if (footprint.on_host > Bytes()) {
     const int layers = setup.layout.offloaded_layers;
     remarks.assumptions.push_back(fmt::format("{} on the host, whose memory runs at {} (--host-bandwidth)",
-                                              layers > 0 ? plural(layers, "layer") : "the optimizer",
+                                              layers > 0       ? plural(layers, "layer")
+                                              : setup.training ? "the optimizer"
+                                                               : "the experts",
                                               show(setup.machine->host.bandwidth)));
   }
   if (footprint.fits() && setup.saturated) {
-    remarks.assumptions.push_back(fmt::format("saturated: {} at once", show_exact(footprint.concurrent)));
+    remarks.assumptions.push_back(fmt::format("{}: {} at once",
+                                              setup.rate ? "the most that a replica holds" : "saturated",
+                                              show_exact(footprint.concurrent)));
   } else if (footprint.fits() && setup.engine->paged() && footprint.concurrent < std::floor(setup.batch)) {
     remarks.warnings.push_back(fmt::format("{} of {} requests run at once; the rest queue",
                                            show_exact(footprint.concurrent), show_exact(setup.batch)));
@@ -121,7 +126,10 @@ void remark_on_layout(const Workload& workload, const Setup& setup, const Footpr
   if (workload.whole_job())
     remarks.assumptions.emplace_back(
         "the whole job includes loading at 1 GB/s, and no checkpoints or evaluation");
-  remarks.assumptions.emplace_back("the intervals are not yet calibrated against measurements");
+  remarks.assumptions.emplace_back(
+      has_like_measurements(setup, Metric::latency_s)
+          ? "4 in 5 like measurements that the fit had not seen fell in the ranges"
+          : "nothing like this set-up was measured, so the ranges are widened");
 }
 
 }  // namespace gpuplan

@@ -12,6 +12,9 @@ namespace gpuplan {
 struct Figure {
   Timing time;
   std::optional<double> work;
+  bool is_given = false;  ///< Set by the load, so there is no doubt about it.
+
+  static Figure given(double rate) { return {Timing::on_host(Seconds(1)), rate, true}; }
 
   double value() const { return work ? *work / time.total().value() : time.total().value(); }
 };
@@ -32,6 +35,9 @@ Sizes training_sizes(const Setup& setup);
 
 /// The mean time of a decoding step while the context grows from `from` to `to`.
 Timing mean_step(const PassTimer& timer, std::size_t phase, Sizes sizes, double from, double to);
+
+/// The most requests a second that servers holding `held` each can finish.
+Figure serving_capacity(const Setup& setup, const PassTimer& timer, double held);
 
 Figures schedule_language(const Setup& setup, const PassTimer& timer, const Footprint& footprint);
 Figures schedule_samples(const Setup& setup, const PassTimer& timer);

@@ -30,12 +30,17 @@ struct Setup {
   QuantKernel quant_kernel = QuantKernel::native;
   Bytes cache_element{2};
   bool stores_scores = false;
+  bool channels_last = false;
+  int year = 0;  ///< Of the software, or else the newest that is known.
   double memory_fraction = 1;
   Layout layout;
 
   double batch = 1;          ///< Per replica in inference; over all of them in training.
   bool closed_loop = false;  ///< `batch` clients, each replacing its request when it ends.
   bool saturated = false;
+  std::optional<double> rate;  ///< Over all replicas. With continuous batching, memory is as if saturated.
+  std::optional<double> quantile;
+  double prefix = 0;  ///< Of the prompt, cached once for all requests.
   double prompt = 0;
   double output = 0;
   double context = 1;

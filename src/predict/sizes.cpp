@@ -52,6 +52,9 @@ void check_applicable(const Workload& w, const Machine& machine, const Model& mo
        std::initializer_list<Use>{{w.prompt.has_value(), "--prompt", writes || (model.reads_text && !w.seq)},
                                   {w.context.has_value(), "--context", language && !train},
                                   {w.clients.has_value(), "--clients", language && !train},
+                                  {w.rate.has_value(), "--rate", !train},
+                                  {w.percentile.has_value(), "--percentile", w.rate.has_value()},
+                                  {w.cached_prefix > 0, "--cached-prefix", language && !train},
                                   {w.output.has_value(), "--output", speech || writes},
                                   {w.seq.has_value(), "--seq", model.takes_seq()},
                                   {w.tokens.has_value(), "--tokens", model.takes_seq()},
@@ -100,6 +103,15 @@ void choose_lengths(const Workload& w, Setup& setup, Remarks& remarks) {
                 fmt::format("use --context {:.0f} or more, or shorten them", length));
   }
   warn_past_positions(*setup.model, setup.context, remarks);
+  if (w.cached_prefix > setup.prompt)
+    throw Error(fmt::format("--cached-prefix {:.0f} is longer than the prompt", *w.cached_prefix),
+                "raise --prompt, which includes it");
+  if (w.cached_prefix > 0 && !setup.engine->paged() && !setup.engine->ggml) {
+    remarks.warnings.push_back("--cached-prefix has no effect: " + setup.engine->name +
+                               " computes every prompt whole");
+  } else {
+    setup.prefix = std::min(w.cached_prefix.value_or(0), std::max(setup.prompt - 1, 0.0));
+  }
 }
 
 void choose_image(const Workload& w, Setup& setup, Remarks& remarks) {
@@ -172,10 +184,13 @@ constexpr Recipe classifier_recipe{0, 1, 256};
 void choose_training(const Workload& w, Setup& setup, Remarks& remarks) {
   if (w.saturated)
     throw Error("--batch max is for inference", "give the samples per optimizer step, or leave it out");
-  if (w.offload && (w.offload->kind == Offload::Kind::automatic || w.offload->layers > 0)) {
+  if (w.offload && (w.offload->kind == Offload::Kind::automatic ||
+                    w.offload->kind == Offload::Kind::experts || w.offload->layers > 0)) {
     throw Error("layers cannot be offloaded in training",
                 "use --offload optimizer, --zero 3 or --adapter qlora");
   }
+  if (w.ep > 1)
+    throw Error("--ep is not modelled for training in this version", "leave it out, and shard with --zero 3");
   TrainingSetup& training = setup.training.emplace();
   const bool adapted = w.adapted();
   const bool language = setup.model->modality == Modality::language;
@@ -211,9 +226,20 @@ void choose_load(const Workload& w, Setup& setup, Remarks& remarks) {
   if (w.clients && (w.batch || w.saturated))
     throw Error("--clients and --batch both set the load", "give one of them");
   setup.closed_loop = w.clients && setup.model->modality == Modality::language;
-  setup.saturated = w.saturated;
-  if (w.saturated) {
-    setup.batch = setup.engine->max_sequences;
+  if (w.rate && (w.clients || w.saturated))
+    throw Error("--rate and " + std::string(w.clients ? "--clients" : "--batch max") + " both set the load",
+                "give one of them");
+  setup.rate = w.rate;
+  if (w.rate && w.percentile) setup.quantile = *w.percentile / 100;
+  if (w.rate)
+    remarks.assumptions.push_back(fmt::format(
+        "requests of like length arrive at random, evenly over the replicas; latencies are {} (--percentile)",
+        w.percentile ? fmt::format("at percentile {:g}", *w.percentile) : "means"));
+  const bool batches_continuously =
+      setup.model->modality == Modality::language && (setup.engine->paged() || setup.engine->ggml);
+  setup.saturated = w.saturated || (w.rate && batches_continuously);
+  if (setup.saturated) {
+    setup.batch = w.batch.value_or(setup.engine->max_sequences);
   } else {
     setup.batch = setup.closed_loop ? *w.clients : given_or(w.batch, 1, "batch", "--batch", remarks);
   }

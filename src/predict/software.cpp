@@ -6,6 +6,8 @@
 namespace gpuplan {
 namespace {
 
+constexpr int newest_year = 2026;
+
 bool runs_in(const std::optional<Support>& support, std::optional<int> year) {
   return support && (!support->until || (year && *year <= *support->until));
 }
@@ -18,6 +20,7 @@ bool runs_on_all(const std::string& engine, const Machine& machine, std::optiona
 std::string default_engine(const Workload& workload, const Setup& setup) {
   const Gpu& gpu = setup.machine->cards.front();
   const Modality modality = setup.model->modality;
+  if (modality == Modality::kernel) return "native";
   if (gpu.kind == DeviceClass::asic) return "pytorch-compile";
   if (setup.model->saved_as_gguf && setup.quantisation.as_saved && !workload.training()) return "llama.cpp";
   if (workload.training() || (modality != Modality::language && modality != Modality::speech))
@@ -32,6 +35,7 @@ std::string default_engine(const Workload& workload, const Setup& setup) {
 
 void check_card(const Workload& workload, const Setup& setup, const Gpu& gpu, Remarks& remarks) {
   const std::string& engine = setup.engine->name;
+  if (setup.model->modality == Modality::kernel) return;
   const auto support = find_support(engine, gpu);
   if (runs_in(support, workload.engine_year)) {
     if (!support->until && !support->note.empty())
@@ -61,8 +65,9 @@ void choose_engine(const Workload& workload, Setup& setup, Remarks& remarks) {
   const Engine& engine =
       find_engine(workload.engine ? *workload.engine : default_engine(workload, setup), workload.engine_year);
   setup.engine = &engine;
-  if (model.modality == Modality::encoder && !model.reads_text && (engine.ggml || engine.paged()))
-    throw Error(engine.name + " runs only models that read text",
+  if (model.modality == Modality::encoder && (!model.reads_text || model.bound_seq) &&
+      (engine.ggml || engine.paged()))
+    throw Error(engine.name + " runs only models that read text, and no ONNX file",
                 "use --engine pytorch, pytorch-compile or tensorrt");
   if (!contains(engine.models, model.modality) || !contains(engine.tasks, task)) {
     throw Error(fmt::format("{} is not modelled for {} {} models", engine.name,
@@ -91,7 +96,7 @@ Precision default_precision(const Workload& workload, const Setup& setup) {
   const Gpu& gpu = setup.machine->cards.front();
   const bool bf16 = all_have(*setup.machine, Math::bf16);
   if (setup.engine->ggml) return Precision::fp16;
-  if (gpu.kind == DeviceClass::cpu) return Precision::fp32;
+  if (gpu.kind == DeviceClass::cpu || setup.model->modality == Modality::kernel) return Precision::fp32;
   if (workload.training()) {
     if (workload.adapted()) return bf16 ? Precision::bf16 : Precision::fp16;
     return bf16 ? Precision::amp_bf16 : Precision::amp_fp16;
@@ -113,6 +118,9 @@ void check_precision(const Setup& setup, const Gpu& gpu, Remarks& remarks) {
     throw Error(fmt::format("{} has no FP8 units to train with", gpu.id),
                 "use --dtype amp-bf16, or an Ada or later card");
   }
+  if (precision == Precision::fp64 && !gpu.native(Math::fp64))
+    throw Error(gpu.id + " has no known FP64 rate",
+                "use --dtype fp32, or a card that `gpuplan gpus NAME` shows one for");
   if (gpu.vendor == Vendor::apple) return;  // Every type runs on the same units there.
   const bool lacks_bf16 =
       (precision == Precision::bf16 || precision == Precision::amp_bf16) && !gpu.native(Math::bf16);
@@ -126,6 +134,16 @@ void check_precision(const Setup& setup, const Gpu& gpu, Remarks& remarks) {
   if (lacks_bf16 || lacks_tf32 || (lacks_fp16 && !setup.engine->ggml)) {
     remarks.warnings.push_back(fmt::format("{} has no fast {}: it computes at the FP32 rate", gpu.id, name));
   }
+}
+
+// bitsandbytes replaces linear modules, and since transformers 5 a layer's experts are one plain tensor.
+bool skips_experts(const Setup& setup) {
+  const bool bitsandbytes =
+      setup.quantisation.method == Quant::nf4 || setup.quant_kernel == QuantKernel::outliers;
+  return bitsandbytes && !setup.quantisation.as_saved && setup.engine->kernels == Kernels::eager &&
+         setup.year >= 2026 && std::ranges::any_of(setup.model->main_graph().weights, [](const Weight& w) {
+           return w.experts > 1;
+         });
 }
 
 void choose_cache(const Workload& workload, Setup& setup, Remarks& remarks) {
@@ -157,6 +175,10 @@ void choose_software(const Workload& workload, Setup& setup, Remarks& remarks) {
   if (setup.engine->ggml && setup.quantisation.method == Quant::mxfp4 && !setup.model->saved_as_gguf)
     setup.quantisation = {.method = Quant::mxfp4, .in_gguf = true};
 
+  setup.quantisation.convolutions = setup.engine->fuses_epilogues;
+  setup.channels_last = workload.layout == ImageLayout::nhwc;
+  setup.year = std::min(workload.engine_year.value_or(newest_year), newest_year);
+
   // In inference, fp8 describes the weights; everything else stays at 16 bits.
   const bool stated = workload.dtype && (workload.training() || workload.dtype != Precision::fp8);
   setup.precision = stated ? *workload.dtype : default_precision(workload, setup);
@@ -166,12 +188,18 @@ void choose_software(const Workload& workload, Setup& setup, Remarks& remarks) {
     check_precision(setup, gpu, remarks);
     if (quant != Quant::none) setup.quant_kernel = find_quant_kernel(*setup.engine, quant, gpu);
   }
+  if (skips_experts(setup)) {
+    setup.quantisation.skips_experts = true;
+    remarks.warnings.emplace_back(
+        "transformers 5 keeps the experts at 16 bits under bitsandbytes; transformers 4 (--engine-year 2025) "
+        "packs them");
+  }
   const std::string format = format_name(*setup.model, setup.quantisation);
   if (!workload.quant)
     remarks.assumptions.push_back(
         fmt::format("weights: {} (--quant)", format.empty() ? "not quantised" : format));
   choose_cache(workload, setup, remarks);
-  if (!workload.attention)
+  if (!workload.attention && setup.model->modality != Modality::kernel)
     remarks.assumptions.emplace_back("attention: a fused kernel that never stores the scores (--attention)");
 
   setup.memory_fraction = workload.memory_fraction.value_or(setup.engine->memory_fraction);

@@ -41,12 +41,13 @@ void read_offload(W& w, Text flag, Text text) {
     w.offload = {Offload::Kind::automatic};
   } else if (word == "optimizer") {
     w.offload = {Offload::Kind::optimizer};
+  } else if (word == "experts") {
+    w.offload = {Offload::Kind::experts};
   } else if (to_number(word)) {
     w.offload = {Offload::Kind::layers, static_cast<int>(parse_count(flag, text, {0, 10000}))};
   } else {
-    throw Error(fmt::format("{} {} is not {}", flag, quote(text),
-                            word == "experts" ? "modelled in this version" : "known"),
-                "use none, auto, a number of layers, or optimizer");
+    throw Error(fmt::format("{} {} is not known", flag, quote(text)),
+                "use none, auto, a number of layers, experts or optimizer");
   }
 }
 
@@ -54,6 +55,7 @@ std::string write_offload(const W& w) {
   if (!w.offload) return "";
   if (w.offload->kind == Offload::Kind::layers) return flag_text(w.offload->layers);
   if (w.offload->kind == Offload::Kind::optimizer) return "optimizer";
+  if (w.offload->kind == Offload::Kind::experts) return "experts";
   return w.offload->kind == Offload::Kind::automatic ? "auto" : "none";
 }
 
@@ -104,11 +106,12 @@ std::vector<Flag<W>> machine_flags() {
        }},
       count({"tp", "N", group, "Tensor-parallel degree"}, &W::tp, gpu_counts),
       count({"pp", "N", group, "Pipeline (layer split) degree"}, &W::pp, gpu_counts),
-      {{"offload", "WHAT", group, "Left on the host: none, auto, a number of layers, or optimizer"},
+      {{"offload", "WHAT", group, "Left on the host: none, auto, a number of layers, experts or optimizer"},
        read_offload,
        write_offload},
       unmodelled("cp", "1", "leave it out, and split with --tp or --pp"),
-      unmodelled("ep", "1", "leave it out: the supported models have no experts"),
+      count({"ep", "N", group, "GPUs that a model's experts are spread over, in inference"}, &W::ep,
+            gpu_counts),
   };
 }
 
@@ -128,14 +131,14 @@ std::vector<Flag<W>> software_flags() {
       choice_flag({"attention", "KERNEL", group, "Attention"}, &W::attention),
       ranged_flag({"memory-fraction", "F", group, "Share of memory that a server takes"}, &W::memory_fraction,
                   parse_number, {0.01, 1}),
-      unmodelled("layout", "nchw", "leave it out: convolutions are costed in PyTorch's default layout"),
+      choice_flag({"layout", "ORDER", group, "Of a convolution's tensors"}, &W::layout),
   };
 }
 
 std::vector<Flag<W>> request_flags() {
   const std::string group = "Work";
   const Range lengths{0, most_tokens_per_sequence};
-  const std::string use_clients = "describe the load with --clients N or --batch max";
+
   return {
       {{"batch", "N", group,
         "Requests run together (max: a saturated server); in training, samples per step"},
@@ -157,9 +160,12 @@ std::vector<Flag<W>> request_flags() {
       count({"samples", "N", group, "The whole job: requests, images or samples"}, &W::samples, {1, 1e15}),
       ranged_flag({"audio-hours", "H", group, "The whole job: hours of audio"}, &W::audio_hours, parse_number,
                   {1e-3, 1e9}),
-      unmodelled("rate", "", use_clients),
-      unmodelled("percentile", "", use_clients),
-      unmodelled("cached-prefix", "0", "leave it out; the estimate is then an upper bound on time and cache"),
+      ranged_flag({"rate", "R", group, "Requests a second, arriving at random"}, &W::rate, parse_number,
+                  {1e-6, 1e7}),
+      ranged_flag({"percentile", "P", group, "With --rate: latencies at this percentile, not their mean"},
+                  &W::percentile, parse_number, {1, 99.99}),
+      count({"cached-prefix", "N", group, "Tokens at the start of the prompt that all requests share"},
+            &W::cached_prefix, lengths),
   };
 }
 

@@ -56,8 +56,11 @@ constexpr auto spellings(Optimizer) {
 enum class Loss { plain, fused };
 constexpr auto spellings(Loss) { return words("plain", "fused"); }
 
+enum class ImageLayout { nchw, nhwc };
+constexpr auto spellings(ImageLayout) { return words("nchw", "nhwc"); }
+
 struct Offload {
-  enum class Kind { none, automatic, layers, optimizer };
+  enum class Kind { none, automatic, layers, optimizer, experts };
   Kind kind = Kind::none;
   int layers = 0;
 };
@@ -79,10 +82,14 @@ struct Workload {
   std::optional<AttentionKernel> attention;
   std::optional<double> memory_fraction;
   std::optional<Offload> offload;
+  std::optional<ImageLayout> layout;
 
   std::optional<double> batch;
   bool saturated = false;  ///< `--batch max`.
   std::optional<double> clients;
+  std::optional<double> rate;  ///< Requests a second.
+  std::optional<double> percentile;
+  std::optional<double> cached_prefix;
   std::optional<double> prompt;
   std::optional<double> output;
   std::optional<double> context;
@@ -94,6 +101,7 @@ struct Workload {
 
   std::optional<int> tp;
   std::optional<int> pp;
+  std::optional<int> ep;
   std::optional<int> interleave;
   std::optional<int> zero;
   std::optional<double> micro_batch;
@@ -113,7 +121,7 @@ struct Workload {
   bool adapted() const { return adapter.value_or(Adapter::none) != Adapter::none; }
   bool whole_job() const { return tokens || samples || audio_hours; }
   /// Whether more replicas get more of the work done.
-  bool spreads_over_replicas() const { return training() || whole_job() || clients; }
+  bool spreads_over_replicas() const { return training() || whole_job() || clients || rate; }
 };
 
 }  // namespace gpuplan

@@ -143,7 +143,7 @@ TEST(BadInput, NamesTheCauseAndTheWayOut) {
       {"--gpu 4090 --adapter lora", "--task train"},
       {"--gpu 4090,7900xtx", "one machine"},
       {"--gpu m4 --offload 4", "shares the host's memory"},
-      {"--gpu 4090 --rate 5", "not modelled"},
+      {"--gpu 4090 --cp 2", "not modelled"},
       {"--gpu 4090 --bacth 2", "did you mean --batch"},
       {"--gpu 4090 --budget 5", "gpuplan recommend"},
       {"--gpu RTX 4090", "quotes"},

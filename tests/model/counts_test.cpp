@@ -52,6 +52,11 @@ TEST(Counts, SoAreThoseOfEveryOtherDesign) {
   EXPECT_EQ(inspect(request("flux.1-dev")).components.at("transformer").parameters, 11901408320);
 }
 
+TEST(Counts, SwinPadsToWholeWindows) {
+  EXPECT_NEAR(counts_of("swin-tiny-patch4-window7-224 --image-size 256").forward_flops.value(), 14.69e9,
+              0.01e9);
+}
+
 TEST(Counts, ATokenPassesThroughItsOwnExpertsOnly) {
   // 32 layers x 6 idle experts x 3 matrices of 4,096 x 14,336.
   const ModelCounts mixtral = counts_of("mixtral-8x7b");

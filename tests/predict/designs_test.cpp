@@ -50,6 +50,16 @@ TEST(Designs, ATowerIsLoadedAndNotRun) {
   EXPECT_THAT(estimate.assumptions, Contains(HasSubstr("text only")));
 }
 
+TEST(Designs, BitsandbytesPacksExpertsOnlyUnderTransformers4) {
+  const std::string job = "qwen3-30b-a3b --gpu 4090 --task train --adapter qlora";
+  EXPECT_GT(estimate_of(job).memory.weights, gibibytes(54));
+  EXPECT_LT(estimate_of(job + " --engine-year 2025").memory.weights, gibibytes(17));
+}
+
+TEST(Designs, TrainingADenoiserLoadsNothingElse) {
+  EXPECT_LT(estimate_of("flux.1-dev --gpu 4090 --task train --adapter qlora").memory.weights, gibibytes(6.5));
+}
+
 TEST(Designs, AnEncoderScalesWithItsSample) {
   const auto rate = [](const std::string& line) {
     return metric_of(line + " --gpu a100 --batch 128", Metric::samples_per_s);

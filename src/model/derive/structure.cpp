@@ -126,7 +126,8 @@ class LayerReader {
                        .key_size = need(hints_.state_size),
                        .kernel = need(share(filter.columns, 1))};
     spec.scalars = take_side("ssm_in") + take_side("attn_qkv") + take_side("attn_gate") +
-                   take_side("linear_attn.in_proj_z") - spec.inner - spec.convolved;
+                   take_side("attn_qkv_gate") + take_side("linear_attn.in_proj_z") - spec.inner -
+                   spec.convolved;
     sound_ = sound_ && spec.scalars >= 0;
     if (has("ssm_a")) slots_["ssm_a"] = {slots_["ssm_a"].elements()};
     return spec;

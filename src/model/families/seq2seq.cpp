@@ -99,9 +99,36 @@ DecoderSpec bart_stack(const Config& config, const std::string& side) {
           .final_norm = false};
 }
 
+// Both stacks read the whole text once, and a head reads the decoder's last position.
+Model bart_classifier(const Config& config) {
+  const DecoderSpec encoder = bart_stack(config, "encoder");
+  DecoderSpec decoder = bart_stack(config, "decoder");
+  for (LayerSpec& layer : decoder.layers) {
+    layer.cross_attention = layer.attention();
+    layer.cross_attention->keys = all_tokens;
+  }
+  GraphBuilder builder;
+  builder.begin("output", Place::exit);
+  add_pooled_linear(
+      builder, "classifier",
+      add_pooled_linear(builder, "pooler", builder.input(all_tokens, decoder.width), decoder.width),
+      read_labels(config));
+  const Graph projections =
+      cross_projections(*decoder.layers.front().cross_attention, static_cast<int>(decoder.layers.size()),
+                        all_tokens, decoder.width);
+  return {.modality = Modality::encoder,
+          .phases = {{"encoder", encoder_graph(encoder, all_tokens, true)},
+                     {"decoder", projections},
+                     {"decoder", encoder_graph(decoder, all_tokens, false)},
+                     {"decoder", std::move(builder).finish()}},
+          .positions = encoder.positions,
+          .reads_text = true};
+}
+
 Model bart(const Config& config, const InputSizes&) {
   if (!config.flag("tie_word_embeddings", true))
     config.fail("a BART with untied embeddings is not known", "export it to ONNX and give that file");
+  if (read_head(config) == Head::sequence) return bart_classifier(config);
   return joined(config, bart_stack(config, "encoder"), bart_stack(config, "decoder"));
 }
 

@@ -1,5 +1,6 @@
 // Vision transformers.
 #include <cmath>
+#include <utility>
 
 #include "model/blocks/patches.h"
 #include "model/families/classifier.h"
@@ -73,9 +74,13 @@ Model swin(const Config& config, const InputSizes& sizes) {
     LayerSpec layer = vit_layer(config, width, heads[i], width * config.ratio("mlp_ratio"));
     layer.attention().keys = Extent{std::pow(std::min(window, side), 2)};
     layer.extras = {{"attention.distances", std::pow(2 * window - 1, 2) * heads[i]}};
-    x = add_layers(builder, "layers", layer, depths[i], x);
-    // Shifting the windows and putting them back each copy the picture.
+    const LayerSpec mlp{.mlp = std::exchange(layer.mlp, std::nullopt)};
+    // Attention works on the picture padded to whole windows. Shifting them and putting them back each copy
+    // it.
+    const double padded = side > window ? std::ceil(side / window) * window : side;
+    x = add_layers(builder, "layers", layer, depths[i], builder.view(x, {padded * padded}, width));
     for (int copies = 0; copies < 3; ++copies) x = builder.rearrange(x, {side * side}, width);
+    x = add_layers(builder, "layers", mlp, depths[i], x);
   }
   builder.begin("output", Place::exit);
   return picture_model(builder, config, add_norm(builder, "norm", layer_norm, x), patches.side);

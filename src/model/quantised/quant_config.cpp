@@ -14,6 +14,7 @@ struct Rule {
   Packing packing;
   std::optional<ModuleList> targets;  // Else every matrix in the layers.
   bool experts_only = false;
+  bool skips_experts = false;
 };
 
 struct Scheme {
@@ -121,9 +122,13 @@ Scheme read_scheme(const Config& config, const Config& block) {
   const std::string method = lower(block.text({"quant_method"}));
   if (method == "awq" || method == "gptq" || method == "auto-round")
     return integer_scheme(block, method == "awq" || block.text({"packing_format"}).ends_with("awq"));
+  // bitsandbytes replaces linear modules, and since transformers 5 a layer's experts are one plain tensor.
+  const bool fused = !config.text({"transformers_version"}).starts_with("4.");
   if (block.flag("load_in_4bit"))
-    return {Quant::nf4, {{nf4_packing(block.flag("bnb_4bit_use_double_quant"))}}};
-  if (block.flag("load_in_8bit")) return {Quant::int8, {{usual_packing(Quant::int8)}}};
+    return {Quant::nf4,
+            {{.packing = nf4_packing(block.flag("bnb_4bit_use_double_quant")), .skips_experts = fused}}};
+  if (block.flag("load_in_8bit"))
+    return {Quant::int8, {{.packing = usual_packing(Quant::int8), .skips_experts = fused}}};
   if (method == "fbgemm_fp8") return {Quant::fp8, {{usual_packing(Quant::fp8)}}};
   if (method == "mxfp4")
     return {Quant::mxfp4, {{.packing = usual_packing(Quant::mxfp4), .experts_only = true}}};
@@ -145,7 +150,7 @@ void pack(Graph& graph, const Scheme& scheme, const ModuleList& skipped, bool by
     Bytes sum;
     for (const int layer : graph.blocks[weight.block].numbers) {
       const auto rule = std::ranges::find_if(scheme.rules, [&](const Rule& r) {
-        return (!r.experts_only || weight.experts > 1) &&
+        return (weight.experts > 1 ? !r.skips_experts : !r.experts_only) &&
                (!r.targets || (by_name && r.targets->names(weight, layer)));
       });
       const bool packed = rule != scheme.rules.end() && !(by_name && skipped.names(weight, layer));
