@@ -1,6 +1,7 @@
 #include "graph/backward.h"
 
 #include <map>
+#include <set>
 
 namespace gpuplan {
 namespace {
@@ -22,15 +23,26 @@ class Differentiator {
   Block backward_of(const Block& forward, Recompute recompute) {
     Block backward{forward.name + ".backward", forward.place, forward.repeat, {}};
     redone_.clear();
+    kept_.clear();
     repeat_ = forward.repeat;
     for (const Op& op : forward.ops) {
       if (forward.place == Place::layers && is_redone(op, recompute)) backward.ops.push_back(redo(op));
     }
     for (std::size_t i = forward.ops.size(); i-- > 0;) differentiate(forward.ops[i], backward.ops);
+    count_handover_once(forward);
     return backward;
   }
 
  private:
+  // One repetition's output is the next one's input. If both are saved, only the first input is extra.
+  void count_handover_once(const Block& block) {
+    if (block.ops.empty() || block.ops.front().inputs.empty() || block.ops.back().outputs.empty()) return;
+    const TensorId input = block.ops.front().inputs.front();
+    const TensorId output = block.ops.back().outputs.front();
+    if (repeat_ > 1 && input != output && kept_.contains(input) && kept_.contains(output))
+      graph_.tensors[input].copies = 1;
+  }
+
   TensorId like(TensorId id) {
     Tensor tensor = graph_.tensors[id];
     tensor.copies = 1;
@@ -41,6 +53,7 @@ class Differentiator {
   TensorId recall(TensorId id) {
     if (const auto found = redone_.find(id); found != redone_.end()) return found->second;
     graph_.tensors[id].copies = std::max(graph_.tensors[id].copies, repeat_);
+    kept_.insert(id);
     return id;
   }
 
@@ -89,6 +102,7 @@ class Differentiator {
   Graph& graph_;
   std::map<TensorId, TensorId> gradients_;
   std::map<TensorId, TensorId> redone_;
+  std::set<TensorId> kept_;
   double repeat_ = 1;
 };
 

@@ -35,7 +35,8 @@ TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, c
     for (const Weight& weight : graph.weights) {
       const double elements = weight.elements() * resident_share(setup, stage, weight);
       const Bytes working = mixed ? std::min(weight.element_size, Bytes(2)) : weight.element_size;
-      state.weights += weight.element_size * elements;
+      const bool upcast = !weight.quantised && upcasts_unquantised(setup);
+      state.weights += (upcast ? Bytes(4) : weight.element_size) * elements;
       state.working_weights += working * elements;
       if (working < weight.element_size) state.cast_weights += working * elements;
       if (weight.place == Place::layers) layers += working * elements;
@@ -54,6 +55,14 @@ TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, c
   state.largest_unit =
       state.working_weights - layers + layers * std::min(3 / std::max(layer_count, 1.0), 1.0);
   return state;
+}
+
+bool upcasts_unquantised(const Setup& setup) {
+  const bool bitsandbytes =
+      setup.quantisation.method == Quant::nf4 || setup.quant_kernel == QuantKernel::outliers;
+  const bool sharded = setup.layout.zero == 3 && setup.layout.replicas > 1;
+  return bitsandbytes && !sharded && setup.engine->kernels == Kernels::eager &&
+         setup.precision != Precision::fp32 && setup.precision != Precision::tf32;
 }
 
 double micro_batches(const Setup& setup) {

@@ -18,6 +18,10 @@ struct TrainingState {
 
 TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, const Stage& stage);
 
+/// Whether what a bitsandbytes model leaves unquantised is cast to FP32, and the residual stream with it.
+/// peft does that to prepare it for training, unless it is sharded.
+bool upcasts_unquantised(const Setup& setup);
+
 /// The share that one replica keeps of what ZeRO shards from `from_stage` on.
 inline double zero_share(const Layout& layout, int from_stage) {
   return layout.zero >= from_stage ? 1.0 / layout.replicas : 1;
