@@ -119,7 +119,10 @@ def write_sparse(shape: Shape, folder: Path) -> Path:
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_tokenizer_model("none")
 
-    tensors: dict[str, tuple[int, ...]] = {"token_embd": (shape.vocabulary, shape.width), "output_norm": (shape.width,)}
+    tensors: dict[str, tuple[int, ...]] = {
+        "token_embd": (shape.vocabulary, shape.width),
+        "output_norm": (shape.width,),
+    }
     if not shape.tied:
         tensors["output"] = tensors["token_embd"]
     for layer in range(shape.layers):
@@ -141,7 +144,9 @@ def write_sparse(shape: Shape, folder: Path) -> Path:
 
 
 def log_of(command: list[str | Path]) -> str:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(
+        command, check=False, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
     return done.stdout + done.stderr
 
 
@@ -150,8 +155,9 @@ def sizes_in(log: str, pattern: str) -> list[float]:
 
 
 def loaded_weights(tools: Path, file: Path) -> float:
-    flags = "-c 256 -n 0 -p a -t 1 -fit off -no-cnv --no-warmup --no-repack --no-mmap -v".split()
-    return sum(sizes_in(log_of([tools / "llama-completion", "-m", file, *flags]), r"model buffer size = +([\d.]+)"))
+    flags = "-c 256 -n 0 -p a -t 1 -fit off -no-cnv --no-warmup --no-repack --no-mmap -v"
+    log = log_of([tools / "llama-completion", "-m", file, *flags.split()])
+    return sum(sizes_in(log, r"model buffer size = +([\d.]+)"))
 
 
 def logged(tools: Path, file: Path, case: Case) -> dict[str, float] | None:
@@ -170,7 +176,9 @@ def logged(tools: Path, file: Path, case: Case) -> dict[str, float] | None:
 
 
 def predicted(program: str, file: Path, case: Case) -> dict[str, float]:
-    flags = f"--context {case.context} --kv-dtype {case.cache} --attention {'flash' if case.flash else 'eager'}"
+    flags = (
+        f"--context {case.context} --kv-dtype {case.cache} --attention {'flash' if case.flash else 'eager'}"
+    )
     answer = subprocess.check_output([program, "estimate", file, "--gpu", "cpu", *flags.split(), "--json"])
     return {part: json.loads(answer)["memory"][part + "_bytes"] / MIB for part in TOLERANCES}
 
@@ -188,15 +196,21 @@ def check(program: str, tools: Path, file: Path) -> list[dict[str, float]]:
             continue
         theirs["weights"] = weights or theirs["weights"]
         ours = predicted(program, file, case)
-        error = {p: max(abs(ours[p] - theirs[p]) - ROUNDING, 0) / max(theirs[p], ROUNDING) for p in TOLERANCES}
-        cells = [f"{ours[p]:9.2f} /{theirs[p]:9.2f} {'!' if error[p] > TOLERANCES[p] else ' '}" for p in TOLERANCES]
+        error = {
+            p: max(abs(ours[p] - theirs[p]) - ROUNDING, 0) / max(theirs[p], ROUNDING) for p in TOLERANCES
+        }
+        cells = [
+            f"{ours[p]:9.2f} /{theirs[p]:9.2f} {'!' if error[p] > TOLERANCES[p] else ' '}" for p in TOLERANCES
+        ]
         print(label, *cells, flush=True)
         errors.append(error)
     return errors
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("program", help="path of gpuplan")
     parser.add_argument("tools", type=Path, help="llama.cpp's bin folder")
     parser.add_argument("files", type=Path, nargs="*", help="GGUF files of text generators")
@@ -206,7 +220,9 @@ def main() -> int:
     print("MiB, gpuplan / llama.cpp:", ", ".join(TOLERANCES))
     with tempfile.TemporaryDirectory() as folder:
         sparse = [write_sparse(shape, Path(folder)) for shape in SHAPES if options.full_size]
-        errors = [error for file in options.files + sparse for error in check(options.program, options.tools, file)]
+        errors = [
+            error for file in options.files + sparse for error in check(options.program, options.tools, file)
+        ]
     if not errors:
         print("nothing was compared: give GGUF files that llama.cpp loads, or --full-size", file=sys.stderr)
         return 1

@@ -21,6 +21,10 @@ Bytes optimizer_element(Optimizer optimizer, const Weight& weight, Bytes updated
   }
 }
 
+Bytes held_element(const Setup& setup, const Weight& weight) {
+  return !weight.quantised && upcasts_unquantised(setup) ? Bytes(4) : weight.element_size;
+}
+
 }  // namespace
 
 TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, const Stage& stage) {
@@ -35,8 +39,7 @@ TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, c
     for (const Weight& weight : graph.weights) {
       const double elements = weight.elements() * resident_share(setup, stage, weight);
       const Bytes working = mixed ? std::min(weight.element_size, Bytes(2)) : weight.element_size;
-      const bool upcast = !weight.quantised && upcasts_unquantised(setup);
-      state.weights += (upcast ? Bytes(4) : weight.element_size) * elements;
+      state.weights += held_element(setup, weight) * elements;
       state.working_weights += working * elements;
       if (working < weight.element_size) state.cast_weights += working * elements;
       if (weight.place == Place::layers) layers += working * elements;
