@@ -94,6 +94,9 @@ if(GPUPLAN_DEVELOP)
   add_executable(gpuplan-fit src/calibrate/main.cpp)
   target_link_libraries(gpuplan-fit PRIVATE gpuplan_calibrate)
 
+  add_executable(gpuplan-throughput benchmarks/throughput.cpp)
+  target_link_libraries(gpuplan-throughput PRIVATE gpuplan_internal)
+
   enable_testing()
   add_subdirectory(tests)
 endif()

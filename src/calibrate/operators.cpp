@@ -11,17 +11,16 @@ using Prediction = std::function<std::optional<double>(const Constants&)>;
 
 Bytes element_of(Math math) { return Bytes(math == Math::fp32 ? 4 : math == Math::fp8 ? 1 : 2); }
 
-Prediction kernel(const Gpu& gpu, Bytes traffic, const std::function<Seconds(const DeviceModel&)>& compute,
-                  double Constants::*stream = nullptr) {
-  return [&gpu, traffic, compute, stream](const Constants& constants) {
-    const DeviceModel device(gpu, constants);
-    const Seconds computing = compute(device);
-    const Timing time = device.run({.compute = computing,
-                                    .traffic = traffic,
-                                    .stream_factor = (stream != nullptr ? constants.*stream : 1) *
-                                                     (computing > Seconds() ? 1 : device.cache_gain(traffic)),
-                                    .tiled = computing > Seconds()});
-    return (time.total() + microseconds(constants.synchronise_us)).value();
+Prediction kernel(const Gpu& gpu, Bytes traffic, Ramp ramp,
+                  const std::function<Seconds(const DeviceModel&)>& compute) {
+  return [&gpu, traffic, ramp, compute](const Constants& k) {
+    const DeviceModel device(gpu, k);
+    const double stream = ramp == Ramp::none        ? k.elementwise_stream_factor * device.cache_gain(traffic)
+                          : ramp == Ramp::attention ? k.attention_stream_factor
+                                                    : 1;
+    return device.run({.compute = compute(device), .traffic = traffic, .stream_factor = stream, .ramp = ramp})
+        .total()
+        .value();
   };
 }
 
@@ -29,7 +28,7 @@ Prediction product(const CsvTable::Row& row, const Gpu& gpu) {
   const Math math = row.named<Math>("dtype");
   const GemmShape s{row.number("m"), row.number("n"), row.number("k"),
                     row.optional_number("batch").value_or(1)};
-  return kernel(gpu, element_of(math) * ((s.m * s.k + s.k * s.n + s.m * s.n) * s.count),
+  return kernel(gpu, element_of(math) * ((s.m * s.k + s.k * s.n + s.m * s.n) * s.count), Ramp::product,
                 [=](const DeviceModel& device) { return device.product_time(s, math); });
 }
 
@@ -41,10 +40,8 @@ Prediction attention(const CsvTable::Row& row, const Gpu& gpu, bool prefill) {
   const GemmShape s{queries, prefill ? (keys + 1) / 2 : keys, row.number("head_dim"),
                     2 * batch * row.number("heads")};
   const double elements = 2 * batch * s.k * (queries * row.number("heads") + keys * row.number("kv_heads"));
-  return kernel(
-      gpu, element_of(math) * elements,
-      [=](const DeviceModel& device) { return device.attention_time(s, math); },
-      &Constants::attention_stream_factor);
+  return kernel(gpu, element_of(math) * elements, Ramp::attention,
+                [=](const DeviceModel& device) { return device.attention_time(s, math); });
 }
 
 Prediction collective(const CsvTable::Row& row, const Gpu& gpu, bool reduces) {
@@ -70,9 +67,7 @@ Prediction prediction_for(const CsvTable::Row& row) {
                const Constants& constants) { return host_copy_time(machine, constants, bytes).value(); };
   }
   if (op == "elementwise")
-    return kernel(
-        gpu, Bytes(row.number("bytes")), [](const DeviceModel&) { return Seconds(); },
-        &Constants::elementwise_stream_factor);
+    return kernel(gpu, Bytes(row.number("bytes")), Ramp::none, [](const DeviceModel&) { return Seconds(); });
   return {};
 }
 

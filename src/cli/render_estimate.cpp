@@ -85,7 +85,9 @@ void render_speed(Page& page, const Estimate& estimate) {
       continue;
     const Interval& figure = found->second;
     rows.push_back({std::string(label), metric_text(metric, figure.value),
-                    metric_text(metric, figure.low) + " to " + metric_text(metric, figure.high)});
+                    figure.low == figure.high
+                        ? "as asked"
+                        : metric_text(metric, figure.low) + " to " + metric_text(metric, figure.high)});
   }
   page.heading("Speed");
   page.table(rows, "lrl");
@@ -116,7 +118,7 @@ void render_explanation(Page& page, const Explanation& explanation) {
   std::vector<std::string> lines;
   for (const Speedup& speedup : explanation.speedups) {
     lines.push_back(fmt::format("{}: {} times the throughput{}", speedup.flags, show(speedup.gain),
-                                speedup.gives_up.empty() ? "" : ", for " + speedup.gives_up));
+                                speedup.gives_up.empty() ? "" : "; it costs " + speedup.gives_up));
   }
   page.list("What would gain most", lines);
 }

@@ -115,6 +115,11 @@ TensorId GraphBuilder::activation(TensorId x) {
   return emit({.kind = OpKind::activation, .inputs = {x}, .saved = {x}}, tensor(x));
 }
 
+TensorId GraphBuilder::add_in_place(TensorId a, TensorId b) {
+  graph_.blocks.back().ops.push_back({.kind = OpKind::add, .inputs = {a, b}, .outputs = {a}});
+  return a;
+}
+
 TensorId GraphBuilder::relu(TensorId x) {
   graph_.blocks.back().ops.push_back(
       {.kind = OpKind::activation, .inputs = {x}, .outputs = {x}, .saved = {x}});

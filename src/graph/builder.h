@@ -59,6 +59,8 @@ class GraphBuilder {
   TensorId norm(const std::string& name, OpKind kind, TensorId x, bool bias,
                 std::optional<double> features = {});
   TensorId activation(TensorId x);
+  /// Into `a`.
+  TensorId add_in_place(TensorId a, TensorId b);
   /// Works in place, and its backward pass reads the result.
   TensorId relu(TensorId x);
   /// The first half of `x` times an activation of its second half.

@@ -101,6 +101,7 @@ struct Weight {
   Split split;
   bool split_by_input = false;
   bool tied = false;      ///< A token embedding that is also the head.
+  bool spread = false;    ///< Its experts are this rank's share of more.
   bool borrowed = false;  ///< Held by another graph.
   bool trainable = true;
   bool quantised = false;

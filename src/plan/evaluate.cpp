@@ -20,7 +20,7 @@ struct UnitOfWork {
 UnitOfWork unit_of_work(const Workload& workload, Modality modality) {
   if (modality == Modality::speech) return {"100 hours of audio", hours(100).value(), Metric::audio_s_per_s};
   if (modality == Modality::image) return {"1K images", 1e3, Metric::samples_per_s};
-  if (modality == Modality::kernel) return {"run", 1, Metric::samples_per_s};
+  if (modality == Modality::kernel) return {"1K runs", 1e3, Metric::samples_per_s};
   if (modality == Modality::encoder) return {"1M samples", 1e6, Metric::samples_per_s};
   if (workload.training()) return {"1B training tokens", 1e9, Metric::train_tokens_per_s};
   if (workload.output == 0) return {"1K requests", 1e3, Metric::samples_per_s};

@@ -31,7 +31,7 @@ std::vector<Change> changes_of(const Model& model, const Workload& workload, con
   add("", [](Workload& w) { w.layout = ImageLayout::nhwc; });
   if (estimate.engine == "pytorch" || estimate.engine == "deepspeed") {
     add("time to compile", [](Workload& w) { w.engine = "pytorch-compile"; });
-    add("another engine", [&](Workload& w) {
+    add("a change of engine", [&](Workload& w) {
       w.engine = model.modality == Modality::language ? "vllm"
                  : model.modality == Modality::speech ? "faster-whisper"
                                                       : "tensorrt";

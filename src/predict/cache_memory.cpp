@@ -66,13 +66,16 @@ void size_paged_cache(const Setup& setup, const Graph& graph, const Stage& stage
   // Pages are taken as tokens arrive. Under a steady load, requests are on average half done.
   const double generated = setup.closed_loop || setup.saturated ? setup.output / 2 : setup.output;
   const Bytes in_use = sequence_cache(setup, graph, stage, std::max(setup.prompt + generated, 1.0));
-  footprint.concurrent =
-      std::clamp(std::floor(pool / in_use), 1.0, std::min(setup.batch, setup.engine->max_sequences));
+  // The pages of a shared prefix are held once.
+  const Bytes shared =
+      setup.cache_element * (cached_elements(*setup.engine, graph, setup.prefix) * stage.layer_share);
+  footprint.concurrent = std::clamp(std::floor((pool - shared) / std::max(in_use - shared, Bytes(1))), 1.0,
+                                    std::min(setup.batch, setup.engine->max_sequences));
   // A recurrent state is spread over the tokens of its request.
   const Bytes state = state_size(graph) * stage.layer_share;
   footprint.cache_tokens =
       std::floor(pool / (sequence_cache(setup, graph, stage, 1) - state + state / setup.context));
-  use.kv_cache = std::max(reserved, std::min(reserved * setup.batch, pool));
+  use.kv_cache = std::max(reserved, std::min(shared + (reserved - shared) * setup.batch, pool));
   use.spare_cache = std::max(pool - use.kv_cache, Bytes());
 }
 

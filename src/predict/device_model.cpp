@@ -13,6 +13,7 @@ constexpr double most_contraction_splits = 8;
 // Or into pieces of this depth, as the gradient of a small filter over many pixels is.
 constexpr double deep_contraction = 2048;
 
+constexpr double vector_kernel_rows = 8;
 constexpr double attention_block = 128;
 
 struct VendorFactors {
@@ -43,19 +44,26 @@ DeviceModel::DeviceModel(const Gpu& gpu, const Constants& constants) : gpu_(gpu)
   const bool roofline = gpu.kind == DeviceClass::asic;
   compute_factor_ = factors.compute;
   bandwidth_ = gpu.bandwidth * (roofline ? roofline_memory_share : std::min(streaming, 1.0));
+  if (gpu.vendor == Vendor::nvidia && gpu.sms) {
+    const Bytes one(1);
+    bandwidth_ = one / overlap(one / bandwidth_, one / gigabytes_per_second(k_.sm_stream_gb_s * *gpu.sms),
+                               k_.ridge_sharpness)
+                           .total;
+  }
   vector_rate_ = gpu.vector_rate();
   if (roofline) return;
-  ramp_ = microseconds(k_.product_ramp_us);
+  ramps_ = {Seconds(), microseconds(k_.product_ramp_us), microseconds(k_.attention_ramp_us),
+            microseconds(k_.attention_ramp_us * k_.ggml_attention_ramp_share)};
   kernel_floor_ =
       microseconds(gpu.vendor == Vendor::nvidia
                        ? k_.kernel_floor_us * std::pow(k_.kernel_floor_yearly, gpu.architecture_year - 2020)
                    : gpu.vendor == Vendor::apple ? k_.apple_kernel_floor_us
                                                  : k_.other_kernel_floor_us);
   const int capability = gpu.compute_capability().value_or(80);
-  attention_factor_ = capability < 80                        ? k_.old_attention_factor
-                      : capability >= 90 && capability < 120 ? k_.new_attention_factor
-                                                             : 1;
+  asynchronous_ = capability >= 90 && capability < 120;
+  attention_factor_ = capability < 80 ? k_.old_attention_factor : asynchronous_ ? k_.new_attention_factor : 1;
   has_int8_units_ = capability != 70;
+  if (capability < 50) compute_factor_ = k_.kepler_vector_factor;
 }
 
 bool DeviceModel::on_matrix_units(Math math) const {
@@ -66,7 +74,9 @@ bool DeviceModel::on_matrix_units(Math math) const {
 FlopRate DeviceModel::sustained_rate(Math math) const {
   FlopRate& rate = rates_.at(static_cast<std::size_t>(math));
   if (rate > FlopRate()) return rate;
-  const FlopRate peak = gpu_.peak(math);
+  // The first two CDNA generations multiply FP32 matrices at twice their vector rate.
+  const bool doubled = math == Math::fp32 && (gpu_.target == "gfx908" || gpu_.target == "gfx90a");
+  const FlopRate peak = gpu_.peak(math) * (doubled ? 2 : 1);
   if (gpu_.kind == DeviceClass::asic) return rate = peak * roofline_compute_share;
 
   const bool matrix = on_matrix_units(math);
@@ -75,6 +85,7 @@ FlopRate DeviceModel::sustained_rate(Math math) const {
                                                                   : 1;
   const double vendor = !matrix && gpu_.vendor == Vendor::amd ? k_.amd_vector_factor : compute_factor_;
   rate = peak * std::min((matrix ? k_.tensor_efficiency * narrow : k_.vector_efficiency) * vendor, 1.0);
+  if (gpu_.vendor == Vendor::nvidia && gpu_.kind == DeviceClass::consumer) rate *= k_.geforce_clock_factor;
   if (!gpu_.power) return rate;
   // A narrower type costs less energy, in step with the rate that the card gives it.
   const double width =
@@ -91,8 +102,8 @@ Seconds DeviceModel::product_time(const GemmShape& shape, Math math) const {
   if (gpu_.kind == DeviceClass::asic || !gpu_.sms) return shape.flops() / rate;
 
   const double sms = *gpu_.sms;
-  const double least_rows = on_matrix_units(math) ? 16 : 1;
   const double rows = std::min(shape.m, shape.n);
+  const double least_rows = on_matrix_units(math) ? 16 : rows <= vector_kernel_rows ? 1 : 32;
   const double columns = std::max(shape.m, shape.n);
   Seconds best(std::numeric_limits<double>::infinity());
   double efficiency = 1;
@@ -102,23 +113,28 @@ Seconds DeviceModel::product_time(const GemmShape& shape, Math math) const {
     const double splits = std::clamp(std::floor(sms / tiles), 1.0,
                                      std::max(most_contraction_splits, shape.k / deep_contraction));
     const Flops per_tile(2 * tile_rows * side * (shape.k / splits + k_.tile_startup_depth));
-    best = std::min(best, per_tile * std::ceil(tiles * splits / sms) / (rate * (efficiency / sms)));
+    const double waves = tiles * splits / sms;
+    best = std::min(best, per_tile * std::lerp(std::ceil(waves), waves, waves > 1 ? k_.last_wave_filled : 0) /
+                              (rate * (efficiency / sms)));
     efficiency *= k_.small_tile_efficiency;
   }
   return best;
 }
 
-Seconds DeviceModel::attention_time(const GemmShape& shape, Math math) const {
-  const FlopRate rate =
+Seconds DeviceModel::attention_time(const GemmShape& shape, Math math, bool portable) const {
+  FlopRate rate =
       sustained_rate(math) * (k_.attention_efficiency * (on_matrix_units(math) ? attention_factor_ : 1));
+  if (portable && gpu_.sms)
+    rate = std::min(rate, teraflops_per_second(k_.portable_attention_tflops * *gpu_.sms));
   if (shape.m <= 1 || !gpu_.sms) return shape.flops() / rate;  // Decoding splits the keys over the SMs.
   // Each SM takes a block of one head's queries, and walks blocks of keys; heads are padded to whole
   // fragments.
   const double blocks = std::ceil(shape.m / attention_block) * shape.count / 2;
+  // Asynchronous matrix units go on while the softmax is computed.
+  const double softmax_flops = asynchronous_ && !portable ? 0 : k_.softmax_flops;
   const double idle = std::max(*gpu_.sms / blocks, 1.0);
   const GemmShape padded{shape.m, shape.n + attention_block / 2, std::ceil(shape.k / 32) * 32, shape.count};
-  return (padded.flops() / rate +
-          vector_time(Flops(k_.softmax_flops * padded.m * padded.n * shape.count / 2))) *
+  return (padded.flops() / rate + vector_time(Flops(softmax_flops * padded.m * padded.n * shape.count / 2))) *
          idle;
 }
 
@@ -132,7 +148,7 @@ Timing DeviceModel::run(const KernelLoad& load) const {
       overlap(load.compute, load.traffic / (bandwidth_ * load.stream_factor), k_.ridge_sharpness);
   return {{.compute = busy * computing,
            .memory = busy * (1 - computing),
-           .host = kernel_floor_ * load.kernels + (load.tiled ? ramp_ : Seconds())},
+           .host = kernel_floor_ * load.kernels + ramps_.at(static_cast<std::size_t>(load.ramp))},
           std::min(std::max(load.compute_at_peak, load.traffic / gpu_.bandwidth), busy)};
 }
 

@@ -8,6 +8,9 @@
 
 namespace gpuplan {
 
+/// The kind of pipeline that has to fill and drain.
+enum class Ramp { none, product, attention, ggml_attention };
+
 /// The demands of one operator's kernels.
 struct KernelLoad {
   Seconds compute;
@@ -15,7 +18,7 @@ struct KernelLoad {
   Bytes traffic;
   double stream_factor = 1;  ///< On the bandwidth reached.
   double kernels = 1;
-  bool tiled = false;  ///< A product or an attention.
+  Ramp ramp = Ramp::none;
 };
 
 class DeviceModel {
@@ -27,8 +30,9 @@ class DeviceModel {
 
   /// Whole tiles, in whole waves over the SMs, at the best tile size.
   Seconds product_time(const GemmShape& shape, Math math) const;
-  /// `shape.m` queries against `shape.n` keys, for `shape.count` products.
-  Seconds attention_time(const GemmShape& shape, Math math) const;
+  /// `shape.m` queries against `shape.n` keys, for `shape.count` products. A `portable` kernel is not
+  /// rewritten for each generation.
+  Seconds attention_time(const GemmShape& shape, Math math, bool portable = false) const;
   Seconds vector_time(Flops work) const { return work / vector_rate_; }
 
   bool on_matrix_units(Math math) const;
@@ -48,7 +52,8 @@ class DeviceModel {
   Bandwidth bandwidth_;
   FlopRate vector_rate_;
   Seconds kernel_floor_;
-  Seconds ramp_;
+  std::array<Seconds, 4> ramps_;
+  bool asynchronous_ = false;
   mutable std::array<FlopRate, spellings(Math{}).size()> rates_;  // Filled on first use.
 };
 

@@ -1,6 +1,7 @@
 // An engine is data: the tables under data/engines.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -67,6 +68,11 @@ struct Engine {
   bool prefill_first = false;    ///< New prompts hold up decoding, rather than share its steps.
   std::map<std::string, std::string> dropped;  ///< Family, and the last release that ran it.
 
+  /// The most tokens in one pass of a server. One that does not chunk by default still does past 32K of
+  /// context.
+  double token_budget(double context) const {
+    return prefill_chunk.value_or(context > 32768 ? 512 : std::max(context, 2048.0));
+  }
   bool paged() const { return cache == CachePolicy::paged; }
 };
 

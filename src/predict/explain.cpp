@@ -79,7 +79,7 @@ PassTimes explain_pass(const Plan& plan, const Pass& pass) {
   }
   const bool elsewhere =
       setup.layout.pp > 1 || setup.layout.offloaded_layers > 0 || setup.layout.offloaded_experts;
-  if (times.time > on_device)
+  if (times.time > on_device * 1.005)
     times.operators.push_back(
         {elsewhere ? "host, offload and hops" : "waiting for the host", times.time - on_device});
   std::ranges::sort(times.operators, std::greater(), &OperatorTime::time);

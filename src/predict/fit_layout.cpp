@@ -19,6 +19,11 @@ struct Attempt {
 };
 
 Attempt attempt(const Setup& setup, GraphCache& cache) {
+  if (const Layout& layout = setup.layout; layout.ep > layout.tp * layout.replicas) {
+    throw Error(fmt::format("--ep {} is more than the {} GPUs of one pipeline stage", layout.ep,
+                            layout.tp * layout.replicas),
+                "lower --ep or --pp, or give both with --tp");
+  }
   return {setup, measure_memory(setup, cache.get(setup))};
 }
 
@@ -65,8 +70,11 @@ void check_experts(const Setup& setup) {
                             setup.machine->count),
                 "use a common divisor");
   }
-  if (ep > 1 && !setup.engine->paged())
-    throw Error(setup.engine->name + " does not spread experts", "use --engine vllm, sglang or trtllm");
+  if (ep > 1 && !setup.engine->paged() && !(setup.training && setup.engine->separate_master)) {
+    throw Error(setup.engine->name + " does not spread experts", setup.training
+                                                                     ? "use --engine megatron or deepspeed"
+                                                                     : "use --engine vllm, sglang or trtllm");
+  }
 }
 
 Attempt offload_until_it_fits(Setup setup, GraphCache& cache) {
@@ -87,7 +95,6 @@ Attempt fit_inference(const Workload& workload, Setup base, GraphCache& cache) {
   base.layout.offloaded_layers = offload.layers;
   base.layout.offloaded_experts = offload.kind == Offload::Kind::experts;
 
-  base.layout.ep = workload.ep.value_or(1);
   check_experts(base);
   // Without a paged cache, a saturated engine runs the largest batch that fits.
   const bool grows_batch = base.saturated && !base.engine->paged() && !workload.batch;
@@ -180,6 +187,8 @@ Attempt fit_training(const Workload& workload, const Setup& base, GraphCache& ca
 }  // namespace
 
 Footprint fit_layout(const Workload& workload, Setup& setup, GraphCache& cache) {
+  setup.layout.ep = workload.ep.value_or(1);
+  if (setup.training) check_experts(setup);
   const Attempt chosen =
       setup.training ? fit_training(workload, setup, cache) : fit_inference(workload, setup, cache);
   setup = chosen.setup;

@@ -28,7 +28,7 @@ const Calibration& calibration_of(std::string_view family) {
 }  // namespace
 
 std::string_view family_of(const Setup& setup, Metric metric) {
-  if (is_memory_metric(metric)) return "memory";
+  if (is_memory_metric(metric)) return setup.training ? "training-memory" : "memory";
   const Modality modality = setup.model->modality;
   if (modality == Modality::image) return "diffusion";
   if (modality == Modality::speech) return "speech";

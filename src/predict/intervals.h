@@ -11,7 +11,7 @@ struct Spread {
   double high = 1;
 };
 
-/// The family of data/measurements/runs.csv that the figure is like.
+/// The family of data/measurements/runs.csv that the figure is like, with memory split by task.
 std::string_view family_of(const Setup& setup, Metric metric);
 /// The engine, the vendor, and whatever else a measurement has to share to be like this set-up.
 std::string likeness_of(const Setup& setup);

@@ -148,8 +148,8 @@ PrefillPlan plan_prefill(const Setup& setup, double sequences, double prompt) {
   const double cached = std::min(setup.prefix, prompt - 1);
   prompt -= cached;
   // A server that cannot chunk takes as many whole prompts as fit its token budget.
-  const double unchunked = engine.paged() ? std::max(setup.context, 2048.0) : sequences * prompt;
-  const double budget = engine.prefill_chunk.value_or(unchunked);
+  const double budget =
+      engine.paged() || engine.prefill_chunk ? engine.token_budget(setup.context) : sequences * prompt;
   if (prompt > budget) {
     const double chunks = std::ceil(prompt / budget);
     const double tokens = prompt / chunks;

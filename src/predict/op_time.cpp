@@ -32,7 +32,7 @@ OpTime product_time(const Op& op, const BoundGraph& bound, const Setup& setup, c
   const Seconds compute =
       device.product_time(work.gemm, plan.math) / plan.efficiency + device.vector_time(plan.vector_work);
   Timing time = device.run({compute, work.gemm.flops() / device.gpu().peak(plan.math),
-                            work.traffic * plan.traffic_share, plan.stream_factor, 1, true});
+                            work.traffic * plan.traffic_share, plan.stream_factor, 1, Ramp::product});
   if (plan.extra_kernels > 0)
     time += device.run({.traffic = plan.extra_traffic, .kernels = plan.extra_kernels});
   return {time, 1 + plan.extra_launches};
@@ -47,37 +47,72 @@ OpTime collective_time(const Op& op, const BoundGraph& bound, const Setup& setup
   return {Timing::on_links(time(*setup.machine, *setup.constants, group, bytes)), 1};
 }
 
+// Until 2025, transformers wrote out a copy of the keys and values for every query head, and read that.
+Bytes repeated_cache(const Op& op, const BoundGraph& bound, const Setup& setup) {
+  const Attention& a = op.attention;
+  if (setup.engine->kernels != Kernels::eager || setup.year >= 2025 || a.cache != Cache::own ||
+      a.heads == a.kv_heads)
+    return {};
+  const double copied = bound.sizes.batch * bound.sizes(a.keys) * a.cached_width() * a.heads / a.kv_heads;
+  return bound.cache_element * (copied * (op.kind == OpKind::attention ? 2 : 1));
+}
+
 OpTime attention_time(const Op& op, const BoundGraph& bound, const Setup& setup, const DeviceModel& device,
                       Math dense) {
   const Constants& k = *setup.constants;
   const Work work = work_of(op, bound);
-  const Math math = dense == Math::fp16_accumulate ? Math::fp16 : dense;  // Scores need FP32 sums.
-  Seconds compute = op.kind == OpKind::attention ? device.attention_time(work.gemm, math)
-                                                 : device.product_time(work.gemm, math);
+  const bool fused = op.kind == OpKind::attention;
+  // Scores need FP32 sums. A fused kernel keeps FP32 exact, which takes three TF32 products.
+  const Math math = dense == Math::fp16_accumulate ? Math::fp16 : dense;
+  const bool portable = setup.engine->kernels == Kernels::eager;
+  Seconds compute = fused ? device.attention_time(work.gemm, math, portable) *
+                                (math == Math::tf32 && device.on_matrix_units(math) ? 3 : 1)
+                          : device.product_time(work.gemm, math);
+  if (fused && portable && setup.year < 2024 && device.on_matrix_units(math))
+    compute = compute / k.early_attention_factor;
   if (setup.engine->ggml) compute = compute / k.ggml_attention_factor;
-  return {device.run({compute, work.gemm.flops() / device.gpu().peak(math), work.traffic,
-                      k.attention_stream_factor, op.kernels, true}),
+  return {device.run({compute, work.gemm.flops() / device.gpu().peak(math),
+                      work.traffic + repeated_cache(op, bound, setup), k.attention_stream_factor, op.kernels,
+                      !fused               ? Ramp::product
+                      : setup.engine->ggml ? Ramp::ggml_attention
+                                           : Ramp::attention}),
           op.kernels};
 }
 
 // What the framework adds to the passes that the arithmetic needs.
-double extra_sweeps(const Op& op, const Setup& setup) {
+double extra_sweeps(const Op& op, const BoundGraph& bound, const Setup& setup) {
   const Constants& k = *setup.constants;
   if (setup.engine->kernels == Kernels::fused) return 1;
   if (op.kind == OpKind::batch_norm)
     return !setup.training ? 1 : setup.channels_last ? k.batch_norm_sweeps : k.planar_batch_norm_sweeps;
-  const bool widened = op.kind == OpKind::layer_norm || op.kind == OpKind::softmax || op.kind == OpKind::add;
+  if (op.kind == OpKind::group_norm) return k.group_norm_sweeps;
+  if (op.kind == OpKind::softmax)
+    return k.softmax_sweeps * std::max(Bytes(4) / bound.activation_element, 1.0);
+  // A transformer's residual stays in FP32. A sum that is made in place is not widened.
+  const bool widened =
+      op.kind == OpKind::layer_norm || (op.kind == OpKind::add && op.outputs.front() != op.inputs.front());
   return setup.mixed_precision() && widened ? k.autocast_sweeps : 1;
+}
+
+bool is_strided(const Op& op, const BoundGraph& bound) {
+  if (op.kind == OpKind::copy || op.kind == OpKind::rope) return true;
+  const auto& tensors = bound.graph.tensors;
+  return op.inputs.size() == 2 && tensors[op.inputs.front()].positions != tensors[op.inputs.back()].positions;
 }
 
 OpTime vector_time(const Op& op, const BoundGraph& bound, const Setup& setup, const DeviceModel& device) {
   const Work work = work_of(op, bound);
-  const Bytes traffic = work.traffic * extra_sweeps(op, setup);
+  const Bytes traffic = work.traffic * extra_sweeps(op, bound, setup);
+  const Constants& k = *setup.constants;
+  const bool fused = setup.engine->kernels == Kernels::fused;
+  const bool narrow = setup.engine->kernels == Kernels::eager && is_strided(op, bound);
   return {device.run({.compute = device.vector_time(Flops(flops_per_element * work.vector_elements)),
                       .traffic = traffic,
-                      .stream_factor = setup.constants->elementwise_stream_factor *
+                      .stream_factor = (fused    ? k.fused_stream_factor
+                                        : narrow ? k.broadcast_stream_factor
+                                                 : k.elementwise_stream_factor) *
                                        device.cache_gain(working_set(op, bound)),
-                      .kernels = op.kernels}),
+                      .kernels = op.kernels * (fused ? k.fused_kernels_per_op : 1)}),
           op.kernels};
 }
 

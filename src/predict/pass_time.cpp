@@ -61,9 +61,7 @@ Timing PassTimer::with_host(const OpTime& time, const Gpu& gpu) const {
   const Dispatch dispatch = setup_.engine->dispatch;
   if (dispatch == Dispatch::captured || gpu.kind == DeviceClass::asic) return time.device;
   const Seconds launching =
-      microseconds(dispatch == Dispatch::python
-                       ? k.python_launch_us * std::pow(k.python_launch_yearly, setup_.year - 2024)
-                       : k.native_launch_us) *
+      microseconds(dispatch == Dispatch::python ? k.python_launch_us : k.native_launch_us) *
       (time.launches * (setup_.training ? k.training_launch_factor : 1));
   const auto [total, host_share] = overlap(launching, time.device.total(), k.host_sharpness);
   if (total == Seconds()) return {};

@@ -12,8 +12,9 @@ Math math_of(Quant quant) {
 
 // Activations are read once more and written in the narrow type, unless the kernel before does that.
 ProductPlan narrow_plan(Math math, const Work& work, const Setup& setup) {
+  if (setup.engine->fuses_epilogues) return {.math = math, .traffic_share = 0.5};
   if (setup.engine->kernels == Kernels::fused && !setup.training)
-    return {.math = math, .traffic_share = setup.engine->fuses_epilogues ? 0.5 : 1};
+    return {.math = math, .extra_kernels = setup.constants->quantise_kernels};
   return {.math = math,
           .extra_traffic = Bytes(3 * work.gemm.m * work.gemm.k * work.gemm.count),
           .extra_kernels = 1,
@@ -22,11 +23,21 @@ ProductPlan narrow_plan(Math math, const Work& work, const Setup& setup) {
 
 ProductPlan unpacking_plan(const Work& work, const Setup& setup, Math dense) {
   const Constants& k = *setup.constants;
-  const bool ggml = setup.engine->ggml || is_gguf(setup.quantisation.method);
+  const Quant quant = setup.quantisation.method;
+  const bool ggml = setup.engine->ggml || is_gguf(quant);
+  const bool plain_blocks =
+      !is_gguf(quant) ||
+      contains(std::array{Quant::q4_0, Quant::q4_1, Quant::q5_0, Quant::q5_1, Quant::q8_0}, quant);
+  const double flops =
+      !ggml ? k.unpack_flops : k.ggml_unpack_flops * (plain_blocks ? 1 : k.k_quant_unpack_factor);
   return {.math = dense,
           .efficiency = k.unpack_efficiency,
-          .vector_work = Flops((ggml ? k.ggml_unpack_flops : k.unpack_flops) * work.weight_elements),
+          .vector_work = Flops(flops * work.weight_elements),
           .stream_factor = ggml ? k.ggml_stream_factor : k.quantised_stream_factor};
+}
+
+bool has_newer_instructions(const Gpu& gpu) {
+  return contains(words("sm_90", "sm_100", "sm_103", "gfx942", "gfx950"), gpu.target);
 }
 
 ProductPlan integer_plan(ProductPlan plan, const Work& work, const Constants& k, const Gpu& gpu) {
@@ -36,8 +47,12 @@ ProductPlan integer_plan(ProductPlan plan, const Work& work, const Constants& k,
   }
   plan.math = Math::int8;
   plan.efficiency = 1;
+  plan.extra_kernels = k.ggml_quantise_kernels;
   if (work.gemm.m <= ggml_vector_rows) return plan;
-  plan.efficiency = k.integer_efficiency;
+  // Where 8 bits are no faster than 16, as on RDNA 3, ggml takes the library's 16-bit product.
+  if (gpu.peak(Math::int8) <= gpu.peak(Math::fp16_accumulate))
+    return {.math = Math::fp16_accumulate, .vector_work = plan.vector_work};
+  plan.efficiency = k.integer_efficiency * (has_newer_instructions(gpu) ? k.portable_integer_factor : 1);
   plan.vector_work += work.gemm.flops() * (k.block_scaling_flops / (2 * 32));
   return plan;
 }
@@ -91,8 +106,8 @@ void adjust_for_convolution(const Op& op, const BoundGraph& bound, const Setup& 
   for (const TensorId id : op.outputs) result += bound.size_of(id);
   const bool transposes = matrix_units && !setup.channels_last;
   const bool adds_bias = op.weights.size() > 1 && op.direction == Direction::forward;
-  plan.extra_traffic +=
-      (tensors + result) * (transposes ? k.transpose_sweeps : 0) + result * (adds_bias ? 2 : 0);
+  plan.extra_traffic += (tensors + result) * (transposes ? k.transpose_sweeps : 0) +
+                        result * (adds_bias ? 2 / k.broadcast_stream_factor : 0);
   plan.extra_kernels += (transposes ? 2 : 0) + (adds_bias ? 1 : 0);
   plan.extra_launches += k.convolution_launches;
 }
@@ -118,6 +133,11 @@ ProductPlan plan_product(const Op& op, const BoundGraph& bound, const Work& work
     plan = quantised_plan(work, setup, device.gpu(), dense);
   } else if (setup.precision == Precision::fp8 && matrix.place == Place::layers) {
     plan = narrow_plan(Math::fp8, work, setup);
+  } else if (setup.engine->ggml && work.gemm.m > ggml_vector_rows && device.gpu().vendor != Vendor::apple &&
+             device.gpu().kind != DeviceClass::cpu) {
+    // Its activations are FP32, and the vendor's library takes and gives 16 bits.
+    plan.extra_traffic = Bytes(6 * work.gemm.m * (work.gemm.k + work.gemm.n) * work.gemm.count);
+    plan.extra_kernels = plan.extra_launches = 2;
   }
   if (op.kind == OpKind::convolution) adjust_for_convolution(op, bound, setup, device, plan);
   if (matrix.experts > 1 || op.product.ranks > 1) adjust_for_experts(work, setup, plan);

@@ -69,7 +69,8 @@ Waits waits_at(const BatchingServer& server, double rate, std::optional<double> 
     // The arrivals during a request's life are Poisson. Each costs it a prefill, and joins its steps.
     const double more = deviations_at(*quantile) * std::sqrt(most);
     waits.per_token = std::max(
-        per_token(std::max(most + more, 0.0)) + prefill * (more / together / server.steps), server.step(1));
+        per_token(std::max(most + more, 0.0)) + prefill * (more / together / server.steps / (1 - prefilling)),
+        server.step(1));
   }
   return waits;
 }

@@ -189,8 +189,7 @@ void choose_training(const Workload& w, Setup& setup, Remarks& remarks) {
     throw Error("layers cannot be offloaded in training",
                 "use --offload optimizer, --zero 3 or --adapter qlora");
   }
-  if (w.ep > 1)
-    throw Error("--ep is not modelled for training in this version", "leave it out, and shard with --zero 3");
+
   TrainingSetup& training = setup.training.emplace();
   const bool adapted = w.adapted();
   const bool language = setup.model->modality == Modality::language;

@@ -39,7 +39,12 @@ TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, c
     for (const Weight& weight : graph.weights) {
       const double elements = weight.elements() * resident_share(setup, stage, weight);
       const Bytes working = mixed ? std::min(weight.element_size, Bytes(2)) : weight.element_size;
-      state.weights += held_element(setup, weight) * elements;
+      // Experts that are spread over replicas have that many fewer left to be sharded among.
+      const double spread = weight.spread ? std::max(1.0 * setup.layout.ep / setup.layout.tp, 1.0) : 1;
+      const auto unshared = [&](int stage_of_zero) {
+        return setup.layout.zero >= stage_of_zero ? elements * spread : elements;
+      };
+      state.weights += held_element(setup, weight) * unshared(3);
       state.working_weights += working * elements;
       if (working < weight.element_size) state.cast_weights += working * elements;
       if (weight.place == Place::layers) layers += working * elements;
@@ -47,11 +52,11 @@ TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, c
 
       const bool master_copy = mixed && weight.element_size < Bytes(4) && optimizer != Optimizer::none;
       const Bytes gradient = mixed && engine.fp32_gradients ? Bytes(4) : weight.element_size;
-      state.gradients += gradient * elements;
+      state.gradients += gradient * unshared(2);
       state.sent_gradients += (setup.layout.zero >= 2 ? working : gradient) * elements;
       state.optimizer +=
-          optimizer_element(optimizer, weight, master_copy ? Bytes(4) : weight.element_size) * elements;
-      if (master_copy) state.optimizer += Bytes(4) * elements;
+          optimizer_element(optimizer, weight, master_copy ? Bytes(4) : weight.element_size) * unshared(1);
+      if (master_copy) state.optimizer += Bytes(4) * unshared(1);
     }
   }
   // Embeddings and head stay gathered, with the running layer, the prefetched one, and a layer's gradient.

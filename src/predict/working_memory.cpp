@@ -12,10 +12,6 @@ namespace {
 constexpr double ggml_layer_gaps = 4;
 constexpr double ggml_head_gaps = 1;
 
-// A server that does not chunk by default still does so for a context past this, in small chunks.
-constexpr double longest_unchunked_context = 32768;
-constexpr double forced_chunk = 512;
-
 // ggml has one mask for the layers that see everything, and another for those with a window.
 double mask_elements(const Engine& engine, const BoundGraph& bound) {
   double whole = 0;
@@ -58,8 +54,7 @@ Bytes widened_matrix(const Setup& setup, const BoundGraph& bound) {
 Sizes largest_pass(const Setup& setup) {
   const Engine& engine = *setup.engine;
   const double context = cache_cells(engine, setup.context);
-  const double unchunked = context > longest_unchunked_context ? forced_chunk : std::max(context, 2048.0);
-  const double chunk = engine.prefill_chunk.value_or(unchunked);
+  const double chunk = engine.token_budget(context);
   if (engine.ggml) {
     const double tokens = std::min(chunk, context * setup.batch);
     return {.tokens = tokens, .context = context, .outputs = tokens};

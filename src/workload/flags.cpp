@@ -110,8 +110,7 @@ std::vector<Flag<W>> machine_flags() {
        read_offload,
        write_offload},
       unmodelled("cp", "1", "leave it out, and split with --tp or --pp"),
-      count({"ep", "N", group, "GPUs that a model's experts are spread over, in inference"}, &W::ep,
-            gpu_counts),
+      count({"ep", "N", group, "GPUs that a model's experts are spread over"}, &W::ep, gpu_counts),
   };
 }
 

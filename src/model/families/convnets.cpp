@@ -59,7 +59,7 @@ TensorId add_residual_block(Network& net, const Config& config, TensorId x, doub
     y = net.normed_filter(builder.relu(net.normed_filter(y, narrow, 3, side)), channels, 1, side);
   }
   if (builder.width(x) != channels || stride > 1) x = net.normed_filter(x, channels, 1, side);
-  return builder.relu(builder.add(y, x));
+  return builder.relu(builder.add_in_place(y, x));
 }
 
 Model resnet(const Config& config, const InputSizes& sizes) {

@@ -75,11 +75,11 @@ Model swin(const Config& config, const InputSizes& sizes) {
     layer.attention().keys = Extent{std::pow(std::min(window, side), 2)};
     layer.extras = {{"attention.distances", std::pow(2 * window - 1, 2) * heads[i]}};
     const LayerSpec mlp{.mlp = std::exchange(layer.mlp, std::nullopt)};
-    // Attention works on the picture padded to whole windows. Shifting them and putting them back each copy
-    // it.
+    // Attention works on the picture padded to whole windows.
+    // Shifting and cutting it, and undoing both, each copy it.
     const double padded = side > window ? std::ceil(side / window) * window : side;
     x = add_layers(builder, "layers", layer, depths[i], builder.view(x, {padded * padded}, width));
-    for (int copies = 0; copies < 3; ++copies) x = builder.rearrange(x, {side * side}, width);
+    for (int copies = 0; copies < 6; ++copies) x = builder.rearrange(x, {side * side}, width);
     x = add_layers(builder, "layers", mlp, depths[i], x);
   }
   builder.begin("output", Place::exit);

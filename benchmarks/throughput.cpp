@@ -1,0 +1,38 @@
+// Estimates a second on one core: figures only, from a prepared graph. Exits 1 below the target.
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <ctime>
+
+#include "model/presets.h"
+#include "plan/evaluate.h"
+
+int main() {
+  using namespace gpuplan;
+  constexpr double target = 50000;
+  constexpr int count = 200000;
+  try {
+    const Model model = load_preset("llama-3.1-8b");
+    const Workload workload{.gpu = {"h100-sxm"}};
+    const Machine machine = machine_for(workload);
+    Predictor predictor(model);
+    Plan plan = predictor.plan(workload, machine);
+
+    double sum = 0;
+    const std::clock_t start = std::clock();
+    for (int i = 0; i < count; ++i) {
+      plan.setup.batch = 1 + i % 64;
+      plan.setup.prompt = 128 + i % 1000;
+      plan.setup.context = plan.setup.prompt + plan.setup.output;
+      const Footprint footprint = measure_memory(plan.setup, *plan.graphs);
+      sum += time_plan(plan.setup, *plan.graphs, footprint).at(Metric::latency_s).value();
+    }
+    const double rate = 1.0 * count * CLOCKS_PER_SEC / static_cast<double>(std::clock() - start);
+    fmt::print("{:.0f} estimates of memory and speed a second (mean latency {:.2f} s); {:.0f}: {}\n", rate,
+               sum / count, target, rate >= target ? "met" : "MISSED");
+    return rate >= target ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 2;
+  }
+}
