@@ -190,7 +190,7 @@ def answer_runs(
 
 def read_csv(path: Path) -> list[Row]:
     with path.open(newline="") as file:
-        return list(csv.DictReader(file))
+        return list(csv.DictReader(line for line in file if not line.startswith("#")))
 
 
 def parse_options() -> argparse.Namespace:

@@ -12,12 +12,16 @@ Seconds wait_quantile(Seconds mean, double chance, std::optional<double> quantil
   return mean / chance * std::max(std::log(chance / (1 - *quantile)), 0.0);
 }
 
-// Erlang's chance that every slot is taken.
-double chance_of_waiting(double slots, double load) {
-  double blocked = 1;
-  for (int slot = 1; slot <= static_cast<int>(slots); ++slot)
-    blocked = slots * load * blocked / (slot + slots * load * blocked);
-  return blocked / (1 - load * (1 - blocked));
+// The chance that every slot is taken, from a birth-death chain in which more requests make each one slower.
+double chance_of_waiting(const BatchingServer& server, double rate, double load) {
+  const double alone = (server.prefill(1) + server.step(1) * server.steps).value();
+  const double crowded = server.slots / server.capacity();
+  double fewer = 0;  // The chance of fewer requests than these, over that of exactly these.
+  for (int held = 1; held <= static_cast<int>(server.slots); ++held) {
+    const double life = std::lerp(alone, crowded, (held - 1) / std::max(server.slots - 1, 1.0));
+    fewer = std::min((fewer + 1) * held / (rate * life), 1e100);
+  }
+  return 1 / (1 + fewer * (1 - load));
 }
 
 // Of the standard normal distribution, within 1% of a deviation.
@@ -56,9 +60,8 @@ Waits waits_at(const BatchingServer& server, double rate, std::optional<double> 
   }
 
   const double load = std::min(rate / server.capacity(), 0.999);
-  const double full =
-      chance_of_waiting(server.slots, std::min((most + rate * prefill.value()) / server.slots, load));
-  const Seconds for_slot = wait_quantile(Seconds(full * load / (2 * rate * (1 - load))), full, quantile);
+  const double full = chance_of_waiting(server, rate, load);
+  const Seconds for_slot = wait_quantile(Seconds(full * load / (rate * (1 - load))), full, quantile);
   const Seconds running_step =
       server.step(std::max(most, 1.0)) * (-std::expm1(-most) * quantile.value_or(0.5));
   const Seconds for_prefills = queue_wait(prefill / together, prefilling, quantile);

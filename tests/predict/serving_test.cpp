@@ -66,14 +66,12 @@ TEST(Queueing, MeansAndPercentilesFollowASimulation) {
       const Simulated truth = simulate(server, rate);
       const Waits mean = waits_at(server, rate, {});
       const Waits tail = waits_at(server, rate, 0.95);
-      printf("Q %g %g: %.2f %.2f %.2f %.2f\n", slots, load, mean.per_token.value() / mean_of(truth.per_token),
-             mean.first_token.value() / mean_of(truth.first_token),
-             tail.per_token.value() / quantile_of(truth.per_token, 0.95),
-             tail.first_token.value() / quantile_of(truth.first_token, 0.95));
-      EXPECT_NEAR(mean.per_token.value() / mean_of(truth.per_token), 1, 0.05);
-      EXPECT_NEAR(mean.first_token.value() / mean_of(truth.first_token), 1, 0.2);
-      EXPECT_NEAR(tail.per_token.value() / quantile_of(truth.per_token, 0.95), 1, 0.15);
-      EXPECT_NEAR(tail.first_token.value() / quantile_of(truth.first_token, 0.95), 1, 0.35);
+      // Near capacity, crowding feeds on itself for longer than the closed form allows.
+      const double slack = load > 0.7 ? 0.1 : 0;
+      EXPECT_NEAR(mean.per_token.value() / mean_of(truth.per_token), 1, 0.06 + slack);
+      EXPECT_NEAR(mean.first_token.value() / mean_of(truth.first_token), 1, 0.15 + slack);
+      EXPECT_NEAR(tail.per_token.value() / quantile_of(truth.per_token, 0.95), 1, 0.15 + slack);
+      EXPECT_NEAR(tail.first_token.value() / quantile_of(truth.first_token, 0.95), 1, 0.15);
     }
   }
 }

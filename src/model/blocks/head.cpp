@@ -25,9 +25,9 @@ Head read_head(const Config& config) {
   return Head::unknown;
 }
 
-int read_labels(const Config& config) {
+int read_labels(const Config& config, int usual) {
   if (config.has("num_labels")) return config.count({"num_labels"});
-  return config.length("id2label").value_or(2);
+  return config.length("id2label").value_or(usual);
 }
 
 void refuse_head(const Config& config) {

@@ -10,7 +10,7 @@ enum class Head { unstated, unknown, none, generation, masked, pretraining, sequ
 
 Head read_head(const Config& config);
 /// The classes of a classifier.
-int read_labels(const Config& config);
+int read_labels(const Config& config, int usual = 2);
 /// For a head that the family has no description of.
 [[noreturn]] void refuse_head(const Config& config);
 

@@ -101,7 +101,9 @@ void apply_deepseek_experts(const Config& config, DecoderSpec& spec) {
     LayerSpec& layer = spec.layers[i];
     layer.experts = experts;
     layer.mlp->width = shared_width;
-    if (shared_width == 0) layer.mlp.reset();
+    if (shared_width > 0) continue;
+    if (layer.mlp->bias) layer.extras.push_back({"shared.bias", 1.0 * spec.width});  // Of an MLP of no width.
+    layer.mlp.reset();
   }
 }
 

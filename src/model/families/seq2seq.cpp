@@ -112,7 +112,7 @@ Model bart_classifier(const Config& config) {
   add_pooled_linear(
       builder, "classifier",
       add_pooled_linear(builder, "pooler", builder.input(all_tokens, decoder.width), decoder.width),
-      read_labels(config));
+      read_labels(config, 3));
   const Graph projections =
       cross_projections(*decoder.layers.front().cross_attention, static_cast<int>(decoder.layers.size()),
                         all_tokens, decoder.width);
