@@ -25,12 +25,30 @@ Bytes held_element(const Setup& setup, const Weight& weight) {
   return !weight.quantised && upcasts_unquantised(setup) ? Bytes(4) : weight.element_size;
 }
 
+// Experts that are spread over replicas have that many fewer left to be sharded among.
+double unsharded(const Setup& setup, const Weight& weight, int stage_of_zero) {
+  if (!weight.spread || setup.layout.zero < stage_of_zero) return 1;
+  return std::max(1.0 * setup.layout.ep / setup.layout.tp, 1.0);
+}
+
+void add_trained(TrainingState& state, const Setup& setup, const Weight& weight, double elements,
+                 Bytes working) {
+  const bool mixed = setup.mixed_precision();
+  const Optimizer optimizer = setup.training->optimizer;
+  const bool master_copy = mixed && weight.element_size < Bytes(4) && optimizer != Optimizer::none;
+  const Bytes gradient = mixed && setup.engine->fp32_gradients ? Bytes(4) : weight.element_size;
+  const double updated = elements * unsharded(setup, weight, 1);
+  state.gradients += gradient * elements * unsharded(setup, weight, 2);
+  state.sent_gradients += (setup.layout.zero >= 2 ? working : gradient) * elements;
+  state.optimizer +=
+      optimizer_element(optimizer, weight, master_copy ? Bytes(4) : weight.element_size) * updated;
+  if (master_copy) state.optimizer += Bytes(4) * updated;
+}
+
 }  // namespace
 
 TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, const Stage& stage) {
-  const Engine& engine = *setup.engine;
   const bool mixed = setup.mixed_precision();
-  const Optimizer optimizer = setup.training->optimizer;
   TrainingState state;
   Bytes layers;
   double layer_count = 0;
@@ -39,24 +57,11 @@ TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, c
     for (const Weight& weight : graph.weights) {
       const double elements = weight.elements() * resident_share(setup, stage, weight);
       const Bytes working = mixed ? std::min(weight.element_size, Bytes(2)) : weight.element_size;
-      // Experts that are spread over replicas have that many fewer left to be sharded among.
-      const double spread = weight.spread ? std::max(1.0 * setup.layout.ep / setup.layout.tp, 1.0) : 1;
-      const auto unshared = [&](int stage_of_zero) {
-        return setup.layout.zero >= stage_of_zero ? elements * spread : elements;
-      };
-      state.weights += held_element(setup, weight) * unshared(3);
+      state.weights += held_element(setup, weight) * elements * unsharded(setup, weight, 3);
       state.working_weights += working * elements;
       if (working < weight.element_size) state.cast_weights += working * elements;
       if (weight.place == Place::layers) layers += working * elements;
-      if (!weight.trainable) continue;
-
-      const bool master_copy = mixed && weight.element_size < Bytes(4) && optimizer != Optimizer::none;
-      const Bytes gradient = mixed && engine.fp32_gradients ? Bytes(4) : weight.element_size;
-      state.gradients += gradient * unshared(2);
-      state.sent_gradients += (setup.layout.zero >= 2 ? working : gradient) * elements;
-      state.optimizer +=
-          optimizer_element(optimizer, weight, master_copy ? Bytes(4) : weight.element_size) * unshared(1);
-      if (master_copy) state.optimizer += Bytes(4) * unshared(1);
+      if (weight.trainable) add_trained(state, setup, weight, elements, working);
     }
   }
   // Embeddings and head stay gathered, with the running layer, the prefetched one, and a layer's gradient.
