@@ -108,7 +108,7 @@ void render_explanation(Page& page, const Explanation& explanation) {
       const bool computes = op.flops > Flops();
       const double intensity = computes ? op.flops.value() / op.traffic.value() : 0;
       rows.push_back({op.kind, show(op.time), fmt::format("{:.0f}%", 100 * (op.time / pass.time)),
-                      computes ? show(intensity) : "",
+                      computes && op.traffic > Bytes() ? show(intensity) : "",
                       !computes                ? ""
                       : intensity < pass.ridge ? "limited by memory"
                                                : "limited by compute"});

@@ -27,14 +27,19 @@ void render_shared_assumptions(Page& page, const std::vector<const Estimate*>& e
 void render_verdict(Page& page, const CompareReport& report) {
   const Option* fastest = nullptr;
   const Option* cheapest = nullptr;
+  bool fits = false;
   for (const Comparison& entry : report.gpus) {
     if (!entry.result || !entry.result->option.estimate.fits) continue;
     const Option& option = entry.result->option;
+    fits = true;
+    if (option.estimate.overloaded) continue;
     if (fastest == nullptr || time_to_beat(option.estimate) < time_to_beat(fastest->estimate))
       fastest = &option;
     if (option.cost && (cheapest == nullptr || option.cost < cheapest->cost)) cheapest = &option;
   }
-  if (fastest == nullptr) return page.line(report.model + " fits none of these.", Tone::bad);
+  if (fastest == nullptr)
+    return page.line(report.model + (fits ? " keeps up on none of these." : " fits none of these."),
+                     Tone::bad);
   std::string verdict = fmt::format("{} is fastest on {}", report.model, cards_text(*fastest));
   if (cheapest != nullptr) verdict += ", and cheapest per hour on " + cards_text(*cheapest);
   page.line(verdict + ".", Tone::good);
@@ -59,7 +64,7 @@ Page::Row comparison_row(const Option& option) {
   return {cards_text(option),
           memory_text(estimate.memory),
           estimate.fits ? speed_text(estimate) : "does not fit",
-          estimate.fits ? show(duration_of(estimate)) : "",
+          estimate.fits && !estimate.overloaded ? show(duration_of(estimate)) : "",
           short_price(option),
           option.unit_cost ? show(*option.unit_cost) : "",
           price_origin(option)};

@@ -112,22 +112,35 @@ void suggest_engine(Predictor& predictor, const Workload& workload, const Estima
   }
 }
 
+Advice ways_to_keep_up(Predictor& predictor, const Workload& workload, const Estimate& estimate) {
+  constexpr int largest_batch = 256;
+  Advice advice;
+  Workload batched = workload;
+  for (int batch = 2; batch <= largest_batch && advice.empty(); batch *= 2) {
+    batched.batch = batch;
+    const auto result = try_evaluate(predictor, batched);
+    if (result && result->estimate.metrics.contains(Metric::max_requests_per_s) &&
+        result->estimate.metrics.at(Metric::max_requests_per_s).low > *workload.rate)
+      advice.push_back(
+          fmt::format("--batch {} keeps up, at a latency of {}", batch, show(duration_of(result->estimate))));
+  }
+  const Layout& layout = estimate.layout;
+  const double enough =
+      std::floor(*workload.rate / estimate.metrics.at(Metric::max_requests_per_s).low * layout.replicas) + 1;
+  advice.push_back(
+      fmt::format("--gpus {:.0f} --tp {} --pp {} keeps up; `gpuplan recommend` with --max-ttft leaves room "
+                  "for the waits too",
+                  enough * layout.tp * layout.pp, layout.tp, layout.pp));
+  return advice;
+}
+
 }  // namespace
 
 std::vector<std::string> advise(Predictor& predictor, const Workload& workload, const Option& option) {
   const Estimate& estimate = option.estimate;
   const MemoryUse& use = estimate.memory;
   Advice advice;
-  if (estimate.overloaded) {
-    const double enough = std::floor(*workload.rate / estimate.metrics.at(Metric::max_requests_per_s).low *
-                                     estimate.layout.replicas) +
-                          1;
-    const Layout& layout = estimate.layout;
-    return {
-        fmt::format("--gpus {:.0f} --tp {} --pp {} keeps up; `gpuplan recommend` with --max-ttft leaves room "
-                    "for the waits too",
-                    enough * layout.tp * layout.pp, layout.tp, layout.pp)};
-  }
+  if (estimate.overloaded) return ways_to_keep_up(predictor, workload, estimate);
   if (estimate.fits) {
     if (!is_comfortable(use))
       advice.push_back(

@@ -45,14 +45,18 @@ void add_differences(const Estimate& usual, const Estimate& at_limit, const std:
 
 Headroom find_headroom(Predictor& predictor, const Workload& workload) {
   const Machine machine = machine_for(workload);
-  const Estimate usual = predictor.estimate(workload, machine);
   Workload base = workload;
+  base.rate = base.percentile = std::nullopt;
+  const Estimate usual = predictor.estimate(base, machine);
   if (workload.clients) base.batch = std::ceil(*workload.clients / usual.layout.replicas);
   base.saturated = false;
   base.clients.reset();
   base.audio.reset();
 
   Headroom headroom;
+  if (workload.rate)
+    headroom.assumptions.emplace_back(
+        "these are limits of memory alone; `estimate` says if a size keeps up with --rate");
   // `resize` sets the size in question, and `held` says how many must then run at once.
   const auto limit = [&](const std::string& name, double most, auto resize, auto held) {
     const auto at = [&](double size) {

@@ -32,11 +32,12 @@ void check_question(const Question& question, Modality modality) {
     throw Error("--min-tokens-per-s: this job has no tokens", "use --max-latency");
   if (c.max_ttft && (!has_tokens || w.training()))
     throw Error("--max-ttft: this job has no first token", "use --max-latency");
-  const double least = w.gpus ? *w.gpus : 1.0 * w.tp.value_or(1) * w.pp.value_or(1);
+  const double least =
+      w.gpus ? *w.gpus : 1.0 * std::max(w.tp.value_or(1), w.ep.value_or(1)) * w.pp.value_or(1);
   if (least > c.max_gpus.value_or(most_gpus)) {
     throw Error(fmt::format("the job asks for {:.0f} GPUs, and at most {} are allowed", least,
                             c.max_gpus.value_or(most_gpus)),
-                "raise --max-gpus, or lower --gpus, --tp or --pp");
+                "raise --max-gpus, or lower --gpus, --tp, --ep or --pp");
   }
 }
 

@@ -1,6 +1,7 @@
 #include "plan/search.h"
 
 #include <bit>
+#include <numeric>
 
 #include "hardware/catalog.h"
 #include "hardware/resolve.h"
@@ -16,7 +17,7 @@ constexpr int full_node = 8;
 std::vector<int> counts_to_try(const Gpu& gpu, const Question& question) {
   const Workload& w = question.workload;
   if (w.gpus) return {*w.gpus};
-  const int unit = w.tp.value_or(1) * w.pp.value_or(1);
+  const int unit = std::lcm(w.tp.value_or(1), w.ep.value_or(1)) * w.pp.value_or(1);
   const bool one_replica = (w.tp || w.pp) && !w.spreads_over_replicas();
   if (one_replica || gpu.shares_host_memory() || gpu.slice) return {unit};
   const int most = std::max(question.criteria.max_gpus.value_or(8), unit);
@@ -38,9 +39,11 @@ std::vector<Workload> layouts_to_try(Predictor& predictor, Workload w, bool coun
     return layouts;
   }
   const Machine machine = machine_for(w);
-  for (int devices = w.spreads_over_replicas() || count_is_fixed ? 1 : count; devices <= count; ++devices) {
+  const bool replicas = w.spreads_over_replicas() || count_is_fixed || w.ep > machine.per_node;
+  for (int devices = replicas ? 1 : count; devices <= count; ++devices) {
     if (count % devices != 0) continue;
     for (const Degrees degrees : predictor.splits(w, machine, devices)) {
+      if (degrees.pp > 1 && count / degrees.pp % w.ep.value_or(1) != 0) continue;
       Workload& layout = layouts.emplace_back(w);
       if (degrees.tp > 1 || degrees.pp == 1) layout.tp = degrees.tp;
       if (degrees.pp > 1) layout.pp = degrees.pp;

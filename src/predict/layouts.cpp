@@ -106,7 +106,9 @@ std::vector<Degrees> candidate_splits(const Workload& workload, const Setup& set
   std::vector<Degrees> splits;
   for (int devices = 1; devices <= machine.count; ++devices) {
     if (machine.count % devices != 0) continue;
-    for (const Degrees degrees : splits_of(setup, devices)) splits.push_back(degrees);
+    for (const Degrees degrees : splits_of(setup, devices)) {
+      if (machine.count / degrees.pp % setup.layout.ep == 0) splits.push_back(degrees);
+    }
   }
   return splits;
 }

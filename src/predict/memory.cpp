@@ -37,7 +37,7 @@ double decoder_context(const Setup& setup, double batch) {
   if (!transcriber || !model.positions) return setup.context;
   if (setup.engine->cache == CachePolicy::reserved) return std::max(setup.context, *model.positions);
   // Taking the windows in turn, it prompts each with the text so far, up to half the decoder's positions.
-  const double earlier = batch > 1 ? 0 : (std::ceil(setup.audio / model.window) - 1) * setup.output;
+  const double earlier = batch > 1 ? 0 : (setup.windows_per_recording() - 1) * setup.output;
   return setup.context + std::min(earlier, *model.positions / 2);
 }
 
@@ -46,7 +46,7 @@ void add_pipeline(const Setup& setup, const PreparedGraphs& graphs, const Stage&
   const Model& model = *setup.model;
   double batch = setup.batch;
   if (model.modality == Modality::speech) {
-    batch = std::min({batch, std::ceil(setup.audio / model.window), setup.engine->max_sequences});
+    batch = std::min({batch, setup.windows(), setup.engine->max_sequences});
   }
   footprint.concurrent = batch;
   for (std::size_t i = 0; i < graphs.size(); ++i) {

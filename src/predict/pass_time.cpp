@@ -7,6 +7,16 @@ namespace {
 
 constexpr auto layers_index = static_cast<std::size_t>(Place::layers);
 
+// The ranks that use one host at once. Pipeline stages take turns.
+int host_sharers(const Setup& setup) {
+  return std::min(setup.layout.tp * setup.layout.replicas, setup.machine->per_node);
+}
+
+Timing streaming_from_host(const Setup& setup, Bytes bytes) {
+  return Timing::on_links(std::max(host_copy_time(*setup.machine, *setup.constants, bytes),
+                                   bytes * host_sharers(setup) / setup.machine->host.bandwidth));
+}
+
 }  // namespace
 
 PassTimer::PassTimer(const Setup& setup, const PreparedGraphs& graphs)
@@ -35,11 +45,11 @@ Timing PassTimer::offloaded_layers(const BoundGraph& bound, const Timing& on_dev
   Bytes weights;
   for (const Weight& weight : bound.graph.weights)
     weights += weight.place == Place::layers ? weight.size() : Bytes();
-  const Timing streamed =
-      on_device + Timing::on_links(host_copy_time(*setup_.machine, *setup_.constants, weights));
+  const Timing streamed = on_device + streaming_from_host(setup_, weights);
   if (!setup_.engine->ggml) return streamed;
   const Timing on_host =
-      by_place(bound, {setup_.machine->host, *setup_.constants}, math)[layers_index].device;
+      by_place(bound, {setup_.machine->host, *setup_.constants}, math)[layers_index].device *
+      host_sharers(setup_);
   return on_host.total() < streamed.total() ? on_host : streamed;
 }
 
@@ -49,10 +59,11 @@ Timing PassTimer::offloaded_experts(const Op& op, const BoundGraph& bound, const
   const Constants& k = *setup_.constants;
   const Bytes touched =
       bound.graph.weights[op.weights.front()].element_size * work_of(op, bound).weight_elements;
-  const Timing streamed = on_device + Timing::on_links(host_copy_time(*setup_.machine, k, touched));
+  const Timing streamed = on_device + streaming_from_host(setup_, touched);
   if (!setup_.engine->ggml) return streamed;
-  const Timing on_host = op_time(op, bound, setup_, {setup_.machine->host, k}, math).device +
-                         Timing::on_links(microseconds(k.pcie_latency_us));
+  const Timing on_host =
+      op_time(op, bound, setup_, {setup_.machine->host, k}, math).device * host_sharers(setup_) +
+      Timing::on_links(microseconds(k.pcie_latency_us));
   return on_host.total() < streamed.total() ? on_host : streamed;
 }
 

@@ -77,7 +77,7 @@ Figures schedule_seq2seq(const Setup& setup, const PassTimer& timer) {
 
 Figures schedule_speech(const Setup& setup, const PassTimer& timer, const Footprint& footprint) {
   const auto& phases = setup.model->phases;
-  const double windows = std::ceil(setup.audio / setup.model->window);
+  const double windows = setup.windows();
   const double rounds = std::ceil(windows / footprint.concurrent);
   const double batch = windows / rounds;
   const auto [encode, step] = time_encoder_decoder(setup, timer, batch);
@@ -88,8 +88,8 @@ Figures schedule_speech(const Setup& setup, const PassTimer& timer, const Footpr
           {Metric::tpot_s, {step}},
           {Metric::decode_tokens_per_s, {step, 1}},
           {Metric::output_tokens_per_s, {total, windows * setup.output * replicas}},
-          {Metric::samples_per_s, {total, replicas}},
-          {Metric::audio_s_per_s, {total, setup.audio.value() * replicas}}};
+          {Metric::samples_per_s, {total, setup.recordings() * replicas}},
+          {Metric::audio_s_per_s, {total, setup.audio.value() * setup.recordings() * replicas}}};
 }
 
 }  // namespace gpuplan

@@ -11,7 +11,7 @@ Figures queued(const Setup& setup, Figures figures) {
   const Figure most = figures.at(Metric::samples_per_s);
   const double load = *setup.rate / most.value();
   if (load >= 1) return {{Metric::max_requests_per_s, most}};
-  const Seconds filling = Seconds((setup.batch - 1) / 2 * setup.layout.replicas / *setup.rate);
+  const Seconds filling = Seconds((*most.work - setup.layout.replicas) / 2 / *setup.rate);
   const Timing wait = Timing::on_host(filling + queue_wait(most.time.total(), load, setup.quantile));
   for (auto& [metric, figure] : figures) {
     if (metric == Metric::latency_s || metric == Metric::ttft_s) figure.time += wait;

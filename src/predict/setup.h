@@ -1,6 +1,8 @@
 // A workload with every choice made.
 #pragma once
 
+#include <cmath>
+
 #include "gpuplan/estimate.h"
 #include "graph/backward.h"
 #include "predict/constants.h"
@@ -46,12 +48,18 @@ struct Setup {
   double context = 1;
   double positions = 1;  ///< Of one sample: a latent's pixels, or an encoder's tokens.
   double steps = 1;
-  bool sliced = false;  ///< Images are decoded one at a time.
-  Seconds audio;
+  bool sliced = false;           ///< Images are decoded one at a time.
+  Seconds audio;                 ///< Of one recording.
+  bool many_recordings = false;  ///< Others are at hand to fill a batch.
   double beams = 1;
   std::optional<TrainingSetup> training;
 
   bool mixed_precision() const { return precision >= Precision::fp8; }
+  double windows_per_recording() const { return std::ceil(audio / model->window); }
+  double recordings() const {
+    return many_recordings ? std::max(std::floor(batch / windows_per_recording()), 1.0) : 1;
+  }
+  double windows() const { return recordings() * windows_per_recording(); }
 };
 
 /// What the user should be told about an estimate.

@@ -57,8 +57,11 @@ void check_applicable(const Workload& w, const Machine& machine, const Model& mo
                                   {w.cached_prefix > 0, "--cached-prefix", language && !train},
                                   {w.output.has_value(), "--output", speech || writes},
                                   {w.seq.has_value(), "--seq", model.takes_seq()},
-                                  {w.tokens.has_value(), "--tokens", model.takes_seq()},
+                                  {w.tokens.has_value(), "--tokens", model.takes_seq() || (speech && !train)},
                                   {w.image_size.has_value(), "--image-size", model.image_size > 0},
+                                  {w.layout.has_value(), "--layout", model.image_size > 0 || speech},
+                                  {w.quant > Quant::none, "--quant", modality != Modality::kernel},
+                                  {w.attention.has_value(), "--attention", modality != Modality::kernel},
                                   {w.steps.has_value(), "--steps", modality == Modality::image && !train},
                                   {w.audio.has_value(), "--audio", speech && !train},
                                   {w.beams.has_value(), "--beams", speech && !train},
@@ -157,8 +160,8 @@ void choose_audio(const Workload& w, Setup& setup, Remarks& remarks) {
   setup.audio = window;
   if (!w.training()) {
     const auto seconds = w.audio ? std::optional(w.audio->value()) : std::nullopt;
-    const double usual = window.value() * (w.saturated ? setup.engine->max_sequences : w.batch.value_or(1));
-    setup.audio = Seconds(given_or(seconds, usual, "seconds of audio", "--audio", remarks));
+    setup.many_recordings = !w.audio || w.rate || w.whole_job();
+    setup.audio = Seconds(given_or(seconds, window.value(), "seconds per recording", "--audio", remarks));
     setup.beams = given_or(w.beams, 5, "beams", "--beams", remarks);
   }
   const double spoken =
@@ -241,6 +244,8 @@ void choose_load(const Workload& w, Setup& setup, Remarks& remarks) {
     setup.batch = w.batch.value_or(setup.engine->max_sequences);
   } else {
     setup.batch = setup.closed_loop ? *w.clients : given_or(w.batch, 1, "batch", "--batch", remarks);
+    if (w.rate && !w.batch && setup.model->modality != Modality::kernel)
+      remarks.assumptions.emplace_back("requests run one at a time; a --batch may need fewer cards");
   }
 }
 

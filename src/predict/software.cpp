@@ -69,6 +69,11 @@ void choose_engine(const Workload& workload, Setup& setup, Remarks& remarks) {
       (engine.ggml || engine.paged()))
     throw Error(engine.name + " runs only models that read text, and no ONNX file",
                 "use --engine pytorch, pytorch-compile or tensorrt");
+  if (model.modality == Modality::kernel && workload.training())
+    throw Error("a kernel: model is not trained",
+                "leave --task out, and count the backward pass in its flops");
+  if (model.modality == Modality::kernel && workload.dtype == Precision::fp8)
+    throw Error("a kernel: model is not modelled in fp8", "use --dtype fp16, bf16, tf32, fp32 or fp64");
   if (!contains(engine.models, model.modality) || !contains(engine.tasks, task)) {
     throw Error(fmt::format("{} is not modelled for {} {} models", engine.name,
                             task == Task::train ? "training" : "running", name_of(model.modality)),

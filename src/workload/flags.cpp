@@ -120,7 +120,7 @@ std::vector<Flag<W>> software_flags() {
       choice_flag({"task", "TASK", group, "What to do"}, &W::task),
       value_flag({"engine", "NAME", group,
                   "vllm, sglang, trtllm, llama.cpp, pytorch, pytorch-compile, tensorrt, faster-whisper, "
-                  "whisper.cpp, deepspeed, megatron, tensorflow"},
+                  "whisper.cpp, deepspeed, megatron, tensorflow, native (for kernel:)"},
                  &W::engine, [](Text, Text text) { return lower(trim(text)); }),
       count({"engine-year", "YEAR", group, "The engine as it was in that year"}, &W::engine_year,
             {2012, 2100}),

@@ -32,6 +32,12 @@ TEST(Terminal, FitsAHundredColumnsAndIsPlainUnlessAsked) {
   }
 }
 
+TEST(Terminal, AnOverloadedCardWinsNothing) {
+  EXPECT_THAT(run("compare llama-3.1-8b --gpu h100,4090 --rate 20").out,
+              AllOf(HasSubstr("cheapest per hour on 1x h100"), Not(HasSubstr("0 us"))));
+  EXPECT_THAT(run("compare llama-3.1-8b --gpu h100,4090 --rate 200").out, HasSubstr("keeps up on none"));
+}
+
 TEST(Terminal, LabelsAnUndatedPrice) {
   EXPECT_THAT(run("recommend llama-3.1-8b --provider oci").out, HasSubstr("on oci (undated)"));
 }

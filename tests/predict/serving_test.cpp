@@ -145,5 +145,43 @@ TEST(Serving, ExpertsOnTheHostDecodeAtItsMemorysSpeed) {
               1.7, 0.3);
 }
 
+TEST(Serving, CardsThatOffloadShareOneHost) {
+  for (const char* layout : {"--tp 8", "--tp 1"}) {
+    const std::string job =
+        "llama-3.1-70b --quant q4_k_m --offload 60 --gpu 4090 --gpus 8 --host-bandwidth 90 ";
+    const double offloaded_gigabytes = 30;
+    EXPECT_LT(metric_of(job + layout, Metric::output_tokens_per_s), 90 / offloaded_gigabytes) << layout;
+  }
+}
+
+TEST(Serving, RecommendTriesOnlyLayoutsThatSpreadTheExperts) {
+  for (const char* job :
+       {"mixtral-8x7b --ep 4", "mixtral-8x7b --ep 4 --gpu h100 --gpus 4", "deepseek-v3 --ep 16"}) {
+    const RecommendReport report = recommend(request(job));
+    ASSERT_TRUE(report.picks.cheapest) << job;
+    EXPECT_EQ(report.picks.cheapest->gpus % report.picks.cheapest->estimate.layout.ep, 0) << job;
+  }
+}
+
+TEST(Serving, ABatchOfSpeechIsThatManyRecordings) {
+  for (const std::string job : {"whisper-large-v3 --gpu 4090 ", "whisper-large-v3 --gpu 4090 --audio 10 "}) {
+    EXPECT_LT(metric_of(job + "--samples 100 --batch max", Metric::job_s),
+              metric_of(job + "--samples 100", Metric::job_s) / 2);
+    EXPECT_GT(metric_of(job + "--rate 0.1 --batch 8", Metric::max_requests_per_s),
+              metric_of(job + "--rate 0.1", Metric::max_requests_per_s) * 2);
+  }
+}
+
+TEST(Serving, AnOverloadedEngineIsToldOfABatchThatKeepsUp) {
+  EXPECT_THAT(estimate(request("llama-3.1-8b --gpu h100 --rate 1 --engine pytorch")).advice,
+              Contains(testing::StartsWith("--batch 16 keeps up")));
+}
+
+TEST(Serving, AKernelRefusesWhatItDoesNotModel) {
+  EXPECT_THAT(error_of([] { estimate_of("kernel:flops=2e15 --gpu h100 --dtype fp8"); }), HasSubstr("fp8"));
+  EXPECT_THAT(error_of([] { estimate_of("kernel:flops=2e15 --gpu h100 --task train"); }),
+              HasSubstr("not trained"));
+}
+
 }  // namespace
 }  // namespace gpuplan
