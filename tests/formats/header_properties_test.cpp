@@ -1,9 +1,9 @@
-#include <rapidcheck.h>
 
 #include <cstdlib>
 
 #include "formats/safetensors.h"
 #include "formats/writers.h"
+#include "property.h"
 
 namespace gpuplan {
 namespace {
@@ -58,12 +58,6 @@ void assert_holds(const Checkpoint& checkpoint, const std::vector<TensorSpec>& t
   RC_ASSERT(total.value() == static_cast<double>(data));
 }
 
-template <class Property>
-void check(Property property) {
-  setenv("RC_PARAMS", "seed=20260101 max_success=60 noshrink=1", /*overwrite=*/0);
-  EXPECT_TRUE(rc::check(property));
-}
-
 // Past the first few bytes, which may look like anything, the error must say what happened.
 template <class Reader>
 void assert_prefixes_fail(const std::string& bytes, Reader reader) {
@@ -74,7 +68,7 @@ void assert_prefixes_fail(const std::string& bytes, Reader reader) {
 }
 
 TEST(HeaderProperty, SafetensorsRoundTrip) {
-  check([] {
+  check_property(60, [] {
     const auto tensors = any_safetensors();
     const SparseFile file = safetensors_file(tensors);
     assert_holds(read_safetensors(*open_bytes("'f'", file.bytes())), tensors, file.data);
@@ -85,7 +79,7 @@ TEST(HeaderProperty, SafetensorsRoundTrip) {
 }
 
 TEST(HeaderProperty, GgufRoundTrip) {
-  check([] {
+  check_property(60, [] {
     const auto tensors = any_ggml_tensors();
     const GgufMetadata metadata = any_metadata();
     const SparseFile file = gguf_file(metadata, tensors, any_options());
@@ -97,14 +91,14 @@ TEST(HeaderProperty, GgufRoundTrip) {
 }
 
 TEST(HeaderProperty, EveryPrefixOfASafetensorsFileIsTruncated) {
-  check([] {
+  check_property(60, [] {
     assert_prefixes_fail(safetensors_file(any_safetensors()).bytes(),
                          [](ByteSource& file) { read_safetensors(file); });
   });
 }
 
 TEST(HeaderProperty, EveryPrefixOfAGgufFileIsTruncated) {
-  check([] {
+  check_property(60, [] {
     const auto tensors = any_ggml_tensors();
     const GgufMetadata metadata = any_metadata();
     assert_prefixes_fail(gguf_file(metadata, tensors, any_options()).bytes(),

@@ -1,5 +1,4 @@
 // All that is decided without a server: names, URLs, tags and settings.
-#include <rapidcheck.h>
 
 #include <cstdlib>
 
@@ -8,6 +7,7 @@
 #include "hub/libcurl.h"
 #include "hub/name.h"
 #include "hub/url.h"
+#include "property.h"
 
 #if __has_include(<curl/curl.h>)
 #define CURL_DISABLE_DEPRECATION  // The successor of CURLOPT_PROTOCOLS is too new for Ubuntu 22.04.
@@ -80,8 +80,7 @@ TEST(HubNames, NoTextClimbsOutOfItsFolder) {
       "/", "/", "..", ".", "%2e", "%2F", "@", ":", "a", "refs/pr/1", "/tree/", "/blob/", "\\", "?", "%00"));
   const auto starts =
       rc::gen::element<std::string>("", "org/m", "org/m@", "hf://", "hf://org/m", "hf.co/org/m/blob/");
-  setenv("RC_PARAMS", "seed=20260101 max_success=300 noshrink=1", /*overwrite=*/0);
-  EXPECT_TRUE(rc::check([&] {
+  check_property(300, [&] {
     std::string text = *starts;
     for (const std::string& piece : *rc::gen::resize(7, pieces)) text += piece;
     std::optional<Name> name;
@@ -89,7 +88,7 @@ TEST(HubNames, NoTextClimbsOutOfItsFolder) {
     if (!name) return;
     const std::filesystem::path path = name->id + "/" + name->revision + "/" + name->path_of(name->file);
     RC_ASSERT(path.lexically_normal().string() == path.string());
-  }));
+  });
 }
 
 TEST(HubUrls, ReferencesResolveAgainstTheirBase) {

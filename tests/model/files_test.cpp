@@ -1,11 +1,11 @@
 // From weights files and repositories to a report.
 #include <fmt/core.h>
-#include <rapidcheck.h>
 
 #include "formats/writers.h"
 #include "graph/work.h"
 #include "hub/mock_hub.h"
 #include "model/load.h"
+#include "property.h"
 
 namespace gpuplan {
 namespace {
@@ -69,8 +69,7 @@ bool same_structure(const ModelCounts& a, const ModelCounts& b) {
 }
 
 TEST(Files, TensorsAloneGiveWhatTheConfigGives) {
-  setenv("RC_PARAMS", "seed=20260101 max_success=100 noshrink=1", /*overwrite=*/0);
-  EXPECT_TRUE(rc::check([] {
+  check_property(100, [] {
     const auto up_to = [](std::uint64_t most) {
       return *rc::gen::resize(100, rc::gen::inRange<std::uint64_t>(1, most + 1));
     };
@@ -81,7 +80,7 @@ TEST(Files, TensorsAloneGiveWhatTheConfigGives) {
     safetensors_file(shape.tensors(false)).write(folder, "model.safetensors");
     folder.write("config.json", shape.config("novel"));
     RC_ASSERT(same_structure(inspect({folder.path()}).counts, shape.counts()));
-  }));
+  });
 }
 
 TEST(Files, AGgufHasItsOwnBytesFormatAndEngine) {

@@ -1,7 +1,7 @@
-#include <rapidcheck.h>
 
 #include "graph/work.h"
 #include "onnx/writer.h"
+#include "property.h"
 #include "support.h"
 
 namespace gpuplan {
@@ -135,12 +135,12 @@ TEST(OnnxFile, RefusesAGraphWithoutWork) {
 TEST(OnnxFile, AChangedByteGivesAModelOrAnError) {
   const std::string whole =
       linear().list("s", {-1, 2}).node("Reshape", "y s", "z").node("Softmax", "z", "p").bytes();
-  EXPECT_TRUE(rc::check([&](char byte) {
+  check_property(100, [&](char byte) {
     std::string changed = whole;
     changed[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, whole.size()))] = byte;
     const std::string error = error_reading(changed);
     RC_ASSERT(error.empty() || error.starts_with("'model.onnx' "));
-  }));
+  });
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <rapidcheck.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -6,6 +5,7 @@
 #include "hardware/catalog.h"
 #include "model/load.h"
 #include "plan/evaluate.h"
+#include "property.h"
 #include "support.h"
 
 namespace gpuplan {
@@ -50,14 +50,8 @@ Estimate run(const Case& c) {
   }
 }
 
-template <class Property>
-void check(Property property) {
-  setenv("RC_PARAMS", "seed=20260101 max_success=300 noshrink=1", /*overwrite=*/0);
-  EXPECT_TRUE(rc::check(property));
-}
-
 TEST(Property, MoreBandwidthIsNeverSlower) {
-  check([] {
+  check_property(300, [] {
     Case c = any_case();
     const Estimate before = run(c);
     RC_PRE(before.fits);
@@ -67,7 +61,7 @@ TEST(Property, MoreBandwidthIsNeverSlower) {
 }
 
 TEST(Property, ALongerContextNeverNeedsLessCache) {
-  check([] {
+  check_property(300, [] {
     Case c = any_case();
     RC_PRE(c.workload.prompt.has_value());
     const Estimate before = run(c);
@@ -82,7 +76,7 @@ TEST(Property, ALongerContextNeverNeedsLessCache) {
 }
 
 TEST(Property, NoRateExceedsTheCardsPeak) {
-  check([] {
+  check_property(300, [] {
     const Case c = any_case();
     RC_PRE(c.model.modality == Modality::language);
     const Estimate result = run(c);
@@ -109,7 +103,7 @@ TEST(Property, NoRateExceedsTheCardsPeak) {
 }
 
 TEST(Property, FiguresAreFiniteAndInOrder) {
-  check([] {
+  check_property(300, [] {
     const Estimate result = run(any_case());
     for (const auto& metric : result.metrics) {
       const Interval& figure = metric.second;
