@@ -1,9 +1,8 @@
 // Any bytes give either an Error or a graph that the passes after the reader can take.
 #include <cmath>
-#include <cstdint>
 #include <cstdlib>
 
-#include "gpuplan/error.h"
+#include "fuzz.h"
 #include "graph/backward.h"
 #include "graph/liveness.h"
 #include "graph/lower.h"
@@ -35,15 +34,7 @@ void check(const OnnxModel& model) {
 }
 
 }  // namespace
-}  // namespace gpuplan
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer fixes the name.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  try {
-    const auto source = gpuplan::open_bytes("'fuzz.onnx'", std::string(data, data + size));
-    gpuplan::check(gpuplan::read_onnx(*source, {}));
-  } catch (const gpuplan::Error&) {
-    return 0;
-  }
-  return 0;
-}
+void fuzz(ByteSource& input) { check(read_onnx(input, {})); }
+
+}  // namespace gpuplan

@@ -125,8 +125,7 @@ void add_phases(const Model& model, const Workload& workload, InspectReport& rep
 // A weights file that was named is reported as it is stored, with whatever it holds beside the parameters.
 void add_checkpoint(const Model& model, const Workload& workload, InspectReport& report) {
   const Stored& stored = *model.stored;
-  report.checkpoint = {stored.format,   stored.files, stored.tensors,
-                       stored.elements, stored.size,  stored.types};
+  report.checkpoint = static_cast<const CheckpointFacts&>(stored);
   if (!stored.named && !model.phases.empty()) return;
   const double beside = stored.packed ? 0 : stored.elements - report.counts.parameters;
   const Bytes size =

@@ -89,23 +89,10 @@ class LocalFolder : public FileSet {
 // Surrogate halves become '?': they occur only in free text, which no figure depends on.
 std::string from_utf16(std::string_view bytes, bool big_endian) {
   std::string text;
-  const auto put = [&text](unsigned byte) { text += static_cast<char>(byte); };
   for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
     const unsigned first = static_cast<unsigned char>(bytes[i]);
     const unsigned second = static_cast<unsigned char>(bytes[i + 1]);
-    const unsigned code = big_endian ? first << 8U | second : second << 8U | first;
-    if (code < 0x80) {
-      put(code);
-    } else if (code < 0x800) {
-      put(0xC0U | code >> 6U);
-      put(0x80U | (code & 0x3FU));
-    } else if (code >= 0xD800 && code < 0xE000) {
-      put('?');
-    } else {
-      put(0xE0U | code >> 12U);
-      put(0x80U | (code >> 6U & 0x3FU));
-      put(0x80U | (code & 0x3FU));
-    }
+    append_utf8(text, big_endian ? first << 8U | second : second << 8U | first);
   }
   return text;
 }

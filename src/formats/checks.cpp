@@ -58,11 +58,11 @@ std::uint64_t count_elements(const std::string& origin, const StoredTensor& tens
   return empty ? 0 : product;
 }
 
-std::uint64_t check_extents(const std::string& origin, std::vector<Extent> extents,
+std::uint64_t check_extents(const std::string& origin, std::vector<ByteSpan> extents,
                             const std::vector<StoredTensor>& tensors, Gaps gaps) {
   std::sort(extents.begin(), extents.end());
   std::uint64_t end = 0;
-  for (const Extent& extent : extents) {
+  for (const ByteSpan& extent : extents) {
     const std::string& name = tensors[extent.tensor].name;
     if (extent.begin < end) refuse_tensor(origin, name, "overlaps another");
     if (extent.begin > end && gaps == Gaps::refused) refuse_tensor(origin, name, "follows a gap in the data");

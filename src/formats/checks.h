@@ -24,18 +24,18 @@ std::uint64_t checked_sum(const std::string& origin, std::uint64_t a, std::uint6
 std::uint64_t count_elements(const std::string& origin, const StoredTensor& tensor);
 
 /// Where a tensor's bytes lie in its file's data.
-struct Extent {
+struct ByteSpan {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   std::size_t tensor = 0;  ///< Its place in the checkpoint.
 
-  friend auto operator<=>(const Extent&, const Extent&) = default;
+  friend auto operator<=>(const ByteSpan&, const ByteSpan&) = default;
 };
 
 enum class Gaps { allowed, refused };
 
 /// Where the last extent ends. Throws if two overlap.
-std::uint64_t check_extents(const std::string& origin, std::vector<Extent> extents,
+std::uint64_t check_extents(const std::string& origin, std::vector<ByteSpan> extents,
                             const std::vector<StoredTensor>& tensors, Gaps gaps);
 
 /// Finds tensors by name. They must stay as they are while it lives.

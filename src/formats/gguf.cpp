@@ -55,7 +55,7 @@ std::optional<std::uint64_t> whole_number(const Gguf& file, const std::string& k
 }
 
 // Adds the tensor whose description is next.
-Extent read_tensor_info(HeaderCursor& cursor, std::uint64_t alignment, std::vector<StoredTensor>& tensors) {
+ByteSpan read_tensor_info(HeaderCursor& cursor, std::uint64_t alignment, std::vector<StoredTensor>& tensors) {
   const std::string& origin = cursor.origin();
   StoredTensor tensor{.name = read_gguf_name(cursor)};
   const std::uint64_t dimensions = cursor.integer(4);
@@ -96,7 +96,7 @@ Gguf read_file(ByteSource& source) {
   const std::uint64_t alignment = whole_number(file, "general.alignment").value_or(default_alignment);
   if (!std::has_single_bit(alignment)) refuse_damaged(origin, "general.alignment is not a power of two");
 
-  std::vector<Extent> extents;
+  std::vector<ByteSpan> extents;
   for (std::uint64_t i = 0; i < tensor_count; ++i)
     extents.push_back(read_tensor_info(cursor, alignment, file.checkpoint.tensors));
   if (extents.empty()) return file;

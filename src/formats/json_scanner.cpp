@@ -10,19 +10,6 @@
 #include "gpuplan/error.h"
 
 namespace gpuplan {
-namespace {
-
-void append_utf8(std::string& text, unsigned code) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  unsigned following = 1 + static_cast<unsigned>(code >= 0x800) + static_cast<unsigned>(code >= 0x10000);
-  text += static_cast<char>(0xFF80U >> following | code >> (6 * following));
-  while (following-- > 0) text += static_cast<char>(0x80U | (code >> (6 * following) & 0x3FU));
-}
-
-}  // namespace
 
 char JsonScanner::peek() {
   for (; at_ < text_.size(); ++at_) {
@@ -75,7 +62,7 @@ void JsonScanner::append_escape(std::string& result) {
     at_ += 2;
     code = 0x10000 + ((code & 0x3FFU) << 10U | (code_unit() & 0x3FFU));
   }
-  append_utf8(result, code >= 0xD800 && code < 0xE000 ? '?' : code);
+  append_utf8(result, code);
 }
 
 unsigned JsonScanner::code_unit() {

@@ -71,8 +71,8 @@ std::vector<std::uint64_t> read_numbers(const std::string& origin, JsonScanner& 
 }
 
 // Adds the tensor whose description is next.
-Extent read_tensor(const std::string& origin, JsonScanner& json, std::string name,
-                   std::vector<StoredTensor>& tensors) {
+ByteSpan read_tensor(const std::string& origin, JsonScanner& json, std::string name,
+                     std::vector<StoredTensor>& tensors) {
   check_limit(origin, name.size(), Checkpoint::longest_name, "bytes in a name");
   check_limit(origin, tensors.size() + 1, Checkpoint::most_tensors, "tensors");
   const ElementType* type = nullptr;
@@ -109,7 +109,7 @@ void append_tensors(ByteSource& source, std::vector<StoredTensor>& tensors) {
   const std::string origin = source.origin();
   const std::string header = read_header(source);
   JsonScanner json(origin, std::string_view(header).substr(length_bytes));
-  std::vector<Extent> extents;
+  std::vector<ByteSpan> extents;
   json.object([&](std::string name) {
     if (name == "__metadata__") return json.skip();
     extents.push_back(read_tensor(origin, json, std::move(name), tensors));

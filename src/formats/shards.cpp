@@ -31,7 +31,6 @@ std::optional<ShardName> ShardName::parse(FileSet& files, std::string_view name)
   const auto count = leading_number(name.substr(middle + of.size()));
   if (!number || !count || *number > *count) return std::nullopt;
   ShardName shard{.prefix = std::string(name.substr(0, begin)),
-                  .number = *number,
                   .digits = middle - begin,
                   .count = *count,
                   .suffix = std::string(name.substr(middle))};

@@ -13,8 +13,7 @@ namespace gpuplan {
 
 /// A file name such as `model-00002-of-00004.fp16.safetensors`, in its parts.
 struct ShardName {
-  std::string prefix;  ///< "model-"
-  std::uint64_t number = 0;
+  std::string prefix;      ///< "model-"
   std::size_t digits = 0;  ///< What numbers are padded to.
   std::uint64_t count = 0;
   std::string suffix;  ///< "-of-00004.fp16.safetensors"

@@ -55,6 +55,10 @@ Op GraphBuilder::product(OpKind kind, const std::string& name, Role role, Tensor
   return op;
 }
 
+TensorId GraphBuilder::add_table(const std::string& name, TensorId x, double rows) {
+  return add(x, embedding(name, Role::position_embedding, tensor(x).positions, rows, width(x)).output);
+}
+
 TensorId GraphBuilder::linear(const std::string& name, Role role, TensorId x, double outputs, bool bias,
                               Split split) {
   const Extent positions = tensor(x).positions;

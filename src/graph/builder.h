@@ -26,6 +26,8 @@ class GraphBuilder {
     WeightId table;
   };
   Embedded embedding(const std::string& name, Role role, Extent positions, double rows, double width);
+  /// `x` plus a row of a learned table at each of its positions.
+  TensorId add_table(const std::string& name, TensorId x, double rows);
 
   /// `split` divides the outputs among ranks. A split input divides the weight by its columns instead.
   TensorId linear(const std::string& name, Role role, TensorId x, double outputs, bool bias,

@@ -161,4 +161,19 @@ Graph merge_elementwise(Graph graph) {
   return graph;
 }
 
+Graph fuse_epilogues(Graph graph) {
+  merge_neighbours(graph, [](Op& product, Op& op) {
+    const bool local =
+        op.kind == OpKind::batch_norm || op.kind == OpKind::activation || op.kind == OpKind::add;
+    if (!local || !is_product(product.kind) || product.outputs.size() != 1 ||
+        !contains(op.inputs, product.outputs.front()))
+      return false;
+    std::erase(op.inputs, product.outputs.front());
+    product.inputs.insert(product.inputs.end(), op.inputs.begin(), op.inputs.end());
+    product.outputs = op.outputs;
+    return true;
+  });
+  return graph;
+}
+
 }  // namespace gpuplan

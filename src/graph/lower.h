@@ -17,4 +17,8 @@ Graph merge_products(Graph graph);
 /// One kernel for each chain of element-wise operators.
 Graph merge_elementwise(Graph graph);
 
+/// For inference: a batch norm folds into the weights before it, and an activation or a sum runs in the
+/// kernel of the product that it follows.
+Graph fuse_epilogues(Graph graph);
+
 }  // namespace gpuplan

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/config.h"
+#include "gpuplan/reports.h"
 #include "graph/graph.h"
 #include "workload/workload.h"
 
@@ -51,13 +52,7 @@ struct Provenance {
 };
 
 /// What the headers of the weights files hold.
-struct Stored {
-  std::string format;
-  int files = 0;
-  double tensors = 0;
-  double elements = 0;
-  Bytes size;
-  std::map<std::string, Bytes> types;
+struct Stored : CheckpointFacts {
   bool named = false;   ///< The user gave the weights file itself, so its contents are what is asked for.
   bool packed = false;  ///< Several weights share one stored element.
 };

@@ -41,8 +41,7 @@ class Loaded {
         (tied_ && name.ends_with("lm_head.weight")))
       return false;
     const auto layer = parse_layer_name(name);
-    return !layer || layer->number < layers_ || layer->stack.find("vis") != std::string_view::npos ||
-           layer->stack.find("audio") != std::string_view::npos;
+    return !layer || layer->number < layers_ || is_tower(layer->stack);
   }
 
  private:
@@ -69,9 +68,9 @@ void scale_saved_sizes(Model& model, Bytes wanted) {
 }  // namespace
 
 Stored summarise(const Checkpoint& checkpoint) {
-  Stored stored{.format = checkpoint.format,
-                .files = checkpoint.files,
-                .tensors = static_cast<double>(checkpoint.tensors.size())};
+  Stored stored{{.format = checkpoint.format,
+                 .files = checkpoint.files,
+                 .tensors = static_cast<double>(checkpoint.tensors.size())}};
   std::map<std::string_view, Bytes> types;
   for (const StoredTensor& tensor : checkpoint.tensors) {
     stored.elements += tensor.elements;

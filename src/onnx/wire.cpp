@@ -6,6 +6,7 @@
 #include <protozero/varint.hpp>
 
 #include "core/format.h"
+#include "formats/checks.h"
 #include "gpuplan/error.h"
 #include "onnx/limits.h"
 
@@ -57,7 +58,7 @@ void Wire::truncated(const std::string& sign) const {
 
 void Wire::damaged(const std::string& fault) const {
   require_recognised();
-  throw Error(fmt::format("{} is damaged: {}", source_.origin(), fault), "download or export it again");
+  refuse_damaged(source_.origin(), fault);
 }
 
 void Wire::past_limit(const std::string& what) const {

@@ -196,8 +196,7 @@ RecommendReport recommend(Predictor& predictor, Question question) {
     if (!question.workload.rate)
       note_close_call(report, *report.picks.value, "best value",
                       [](const Option& o) { return o.unit_cost->value(); });
-    note_close_call(report, *report.picks.fastest, "fastest",
-                    [](const Option& o) { return time_to_beat(o.estimate).value(); });
+    note_close_call(report, *report.picks.fastest, "fastest", time_of);
     report.advice =
         advise(predictor, workload_on(*report.picks.value, question.workload), *report.picks.value);
   }

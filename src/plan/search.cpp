@@ -43,7 +43,6 @@ std::vector<Workload> layouts_to_try(Predictor& predictor, Workload w, bool coun
   for (int devices = replicas ? 1 : count; devices <= count; ++devices) {
     if (count % devices != 0) continue;
     for (const Degrees degrees : predictor.splits(w, machine, devices)) {
-      if (degrees.pp > 1 && count / degrees.pp % w.ep.value_or(1) != 0) continue;
       Workload& layout = layouts.emplace_back(w);
       if (degrees.tp > 1 || degrees.pp == 1) layout.tp = degrees.tp;
       if (degrees.pp > 1) layout.pp = degrees.pp;

@@ -187,7 +187,6 @@ Attempt fit_training(const Workload& workload, const Setup& base, GraphCache& ca
 }  // namespace
 
 Footprint fit_layout(const Workload& workload, Setup& setup, GraphCache& cache) {
-  setup.layout.ep = workload.ep.value_or(1);
   if (setup.training) check_experts(setup);
   const Attempt chosen =
       setup.training ? fit_training(workload, setup, cache) : fit_inference(workload, setup, cache);

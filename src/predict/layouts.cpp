@@ -85,9 +85,11 @@ std::vector<Degrees> splits_of(const Setup& setup, int devices) {
       setup.model->main_graph().layers() / (setup.training ? setup.training->interleave : 1);
   for (int tp = setup.engine->splits_tensors ? std::min(devices, setup.machine->per_node) : 1; tp >= 1;
        --tp) {
-    if (devices % tp == 0 && devices / tp <= std::max(most_stages, 1) &&
+    const int pp = devices / tp;
+    const bool stages_hold_experts = pp == 1 || setup.machine->count / pp % setup.layout.ep == 0;
+    if (devices % tp == 0 && pp <= std::max(most_stages, 1) && stages_hold_experts &&
         tensor_split_fault(setup, tp).empty()) {
-      splits.push_back({tp, devices / tp});
+      splits.push_back({tp, pp});
     }
   }
   return splits;
@@ -106,9 +108,7 @@ std::vector<Degrees> candidate_splits(const Workload& workload, const Setup& set
   std::vector<Degrees> splits;
   for (int devices = 1; devices <= machine.count; ++devices) {
     if (machine.count % devices != 0) continue;
-    for (const Degrees degrees : splits_of(setup, devices)) {
-      if (machine.count / degrees.pp % setup.layout.ep == 0) splits.push_back(degrees);
-    }
+    for (const Degrees degrees : splits_of(setup, devices)) splits.push_back(degrees);
   }
   return splits;
 }

@@ -57,6 +57,7 @@ Bytes offloaded_expert_size(const Plan& plan) {
 
 Setup Predictor::set_up(const Workload& workload, const Machine& machine, Remarks& remarks) const {
   Setup setup{.model = &model_, .machine = &machine, .constants = &constants_};
+  setup.layout.ep = workload.ep.value_or(1);
   choose_software(workload, setup, remarks);
   choose_sizes(workload, setup, remarks);
   return setup;

@@ -1,6 +1,5 @@
 #include "predict/prepared.h"
 
-#include "graph/epilogues.h"
 #include "graph/experts.h"
 #include "graph/lower.h"
 #include "graph/shard.h"
@@ -63,8 +62,7 @@ const PreparedGraphs& GraphCache::get(const Setup& setup) {
 
 Bytes GraphCache::checkpoint_size(const Setup& setup) {
   // bitsandbytes quantises while loading, unless the repository was saved that way.
-  const bool on_load = setup.quantisation.method == Quant::nf4 || setup.quant_kernel == QuantKernel::outliers;
-  const Quantisation& saved = on_load ? setup.model->quantisation : setup.quantisation;
+  const Quantisation& saved = setup.bitsandbytes() ? setup.model->quantisation : setup.quantisation;
   auto [entry, is_new] = checkpoints_.try_emplace(saved);
   if (is_new) {
     for (const Phase& phase : setup.model->phases) {

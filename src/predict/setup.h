@@ -55,6 +55,9 @@ struct Setup {
   std::optional<TrainingSetup> training;
 
   bool mixed_precision() const { return precision >= Precision::fp8; }
+  bool bitsandbytes() const {
+    return quantisation.method == Quant::nf4 || quant_kernel == QuantKernel::outliers;
+  }
   double windows_per_recording() const { return std::ceil(audio / model->window); }
   double recordings() const {
     return many_recordings ? std::max(std::floor(batch / windows_per_recording()), 1.0) : 1;

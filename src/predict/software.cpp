@@ -143,9 +143,7 @@ void check_precision(const Setup& setup, const Gpu& gpu, Remarks& remarks) {
 
 // bitsandbytes replaces linear modules, and since transformers 5 a layer's experts are one plain tensor.
 bool skips_experts(const Setup& setup) {
-  const bool bitsandbytes =
-      setup.quantisation.method == Quant::nf4 || setup.quant_kernel == QuantKernel::outliers;
-  return bitsandbytes && !setup.quantisation.as_saved && setup.engine->kernels == Kernels::eager &&
+  return setup.bitsandbytes() && !setup.quantisation.as_saved && setup.engine->kernels == Kernels::eager &&
          setup.year >= 2026 && std::ranges::any_of(setup.model->main_graph().weights, [](const Weight& w) {
            return w.experts > 1;
          });

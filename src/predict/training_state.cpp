@@ -71,10 +71,8 @@ TrainingState training_state(const Setup& setup, const PreparedGraphs& graphs, c
 }
 
 bool upcasts_unquantised(const Setup& setup) {
-  const bool bitsandbytes =
-      setup.quantisation.method == Quant::nf4 || setup.quant_kernel == QuantKernel::outliers;
   const bool sharded = setup.layout.zero == 3 && setup.layout.replicas > 1;
-  return bitsandbytes && !sharded && setup.engine->kernels == Kernels::eager &&
+  return setup.bitsandbytes() && !sharded && setup.engine->kernels == Kernels::eager &&
          setup.precision != Precision::fp32 && setup.precision != Precision::tf32;
 }
 

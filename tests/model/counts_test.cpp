@@ -119,7 +119,8 @@ TEST(Counts, FlopsCacheAndAdaptersMatchPyTorchAndPeft) {
 
 TEST(Counts, GgufPresetsHaveLlamaCppsBitsPerWeight) {
   const auto bits = [](const std::string& line) {
-    return 8 * counts_of(line).weights.value() / counts_of(line).parameters;
+    const ModelCounts counts = counts_of(line);
+    return 8 * counts.weights.value() / counts.parameters;
   };
   EXPECT_NEAR(bits("llama-3.1-8b --quant q4_k_m"), 4.8944, 1e-4);
   EXPECT_NEAR(bits("qwen2.5-0.5b --quant q4_k_m"), 6.35, 0.005);  // Its rows force fallback types.

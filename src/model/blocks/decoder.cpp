@@ -20,11 +20,7 @@ GraphBuilder::Embedded add_body(GraphBuilder& builder, const DecoderSpec& spec) 
       builder.embedding("tokens", Role::token_embedding, all_tokens, spec.vocabulary + spec.input_only_tokens,
                         spec.embedding_width.value_or(spec.width));
   if (spec.embedding_width) x = builder.linear("widen", Role::projection, x, spec.width, false);
-  if (spec.position_rows > 0)
-    x = builder.add(
-        x,
-        builder.embedding("positions", Role::position_embedding, all_tokens, spec.position_rows, spec.width)
-            .output);
+  if (spec.position_rows > 0) x = builder.add_table("positions", x, spec.position_rows);
   if (spec.embedding_norm) x = add_norm(builder, "norm", norm, x);
   if (streams > 1) x = builder.rearrange(x, all_tokens, 1.0 * streams * spec.width);
 
@@ -121,6 +117,17 @@ Graph cross_projections(const AttentionSpec& spec, int layers, Extent positions,
   builder.linear("cross.key", Role::key, source, key_width, spec.qkv_bias && spec.key_bias);
   builder.linear("cross.value", Role::value, source, key_width, spec.qkv_bias);
   return std::move(builder).finish();
+}
+
+std::vector<Phase> joined_phases(Graph encoder, Extent source, DecoderSpec decoder) {
+  AttentionSpec cross = decoder.layers.front().attention();
+  cross.keys = source;
+  cross.shape.cache = Cache::encoder;
+  for (LayerSpec& layer : decoder.layers) layer.cross_attention = cross;
+  return {
+      {"encoder", std::move(encoder)},
+      {"decoder", cross_projections(cross, static_cast<int>(decoder.layers.size()), source, decoder.width)},
+      {"decoder", decoder_graph(decoder), Cadence::per_token}};
 }
 
 }  // namespace gpuplan

@@ -32,4 +32,7 @@ Model decoder_model(const Config& config, const DecoderSpec& spec);
 /// Every decoder layer's keys and values of what an encoder yields, computed once.
 Graph cross_projections(const AttentionSpec& spec, int layers, Extent positions, double width);
 
+/// The encoder, every layer's keys and values of its result, and the decoder that attends to them.
+std::vector<Phase> joined_phases(Graph encoder, Extent source, DecoderSpec decoder);
+
 }  // namespace gpuplan

@@ -43,9 +43,7 @@ TensorId add_patches(GraphBuilder& builder, const PatchSpec& spec) {
     x = builder.rearrange(x, positions, spec.width);
   }
   if (spec.position_rows == 0) return x;
-  return builder.add(
-      x, builder.embedding("positions", Role::position_embedding, positions, spec.position_rows, spec.width)
-             .output);
+  return builder.add_table("positions", x, spec.position_rows);
 }
 
 }  // namespace gpuplan

@@ -82,11 +82,11 @@ std::string layer_slot(std::string_view rest) {
   return rest.find("experts") != std::string_view::npos ? name + "_exps" : name;
 }
 
+}  // namespace
+
 bool is_tower(std::string_view name) {
   return name.find("vis") != std::string_view::npos || name.find("audio") != std::string_view::npos;
 }
-
-}  // namespace
 
 std::optional<LayerName> parse_layer_name(std::string_view name) {
   for (std::size_t from = 0, dot = 0; (dot = name.find('.', from)) != std::string_view::npos;

@@ -40,4 +40,7 @@ std::optional<LayerName> parse_layer_name(std::string_view name);
 /// Masks, running statistics, rotary tables and the scales of quantised weights.
 bool is_buffer(const StoredTensor& tensor);
 
+/// By its name, a part for pictures or sound.
+bool is_tower(std::string_view name);
+
 }  // namespace gpuplan

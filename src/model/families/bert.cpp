@@ -13,15 +13,9 @@ TensorId add_body(GraphBuilder& builder, const Config& config) {
   TensorId x =
       builder.embedding("tokens", Role::token_embedding, all_tokens, config.size({"vocab_size"}), width)
           .output;
-  x = builder.add(x, builder
-                         .embedding("positions", Role::position_embedding, all_tokens,
-                                    config.size({"max_position_embeddings"}), width)
-                         .output);
+  x = builder.add_table("positions", x, config.size({"max_position_embeddings"}));
   if (config.text({"model_type"}) != "distilbert")
-    x = builder.add(x, builder
-                           .embedding("segments", Role::position_embedding, all_tokens,
-                                      config.size({"type_vocab_size"}), width)
-                           .output);
+    x = builder.add_table("segments", x, config.size({"type_vocab_size"}));
   LayerSpec layer = biased_layer(even_heads(config, width, config.size({"num_attention_heads", "n_heads"})),
                                  config.size({"intermediate_size", "hidden_dim"}));
   layer.arrangement = Arrangement::post_norm;

@@ -67,10 +67,7 @@ Graph clip_text_encoder(const Config& config, Extent positions, std::optional<in
   TensorId x =
       builder.embedding("tokens", Role::token_embedding, positions, completed.size({"vocab_size"}), width)
           .output;
-  x = builder.add(x, builder
-                         .embedding("positions", Role::position_embedding, positions,
-                                    completed.size({"max_position_embeddings"}), width)
-                         .output);
+  x = builder.add_table("positions", x, completed.size({"max_position_embeddings"}));
   x = add_vit_layers(builder, completed, x, true);
   builder.begin("output", Place::exit);
   x = add_norm(builder, "norm", layer_norm, x);

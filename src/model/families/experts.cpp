@@ -10,12 +10,6 @@ LayerSpec routed_layer(const Config& config) {
           .experts = read_experts(config, "intermediate_size")};
 }
 
-DecoderSpec windowed_decoder(const Config& config, const LayerSpec& layer) {
-  DecoderSpec spec = decoder_of(config, layer);
-  apply_windows(config, spec, [](int) { return true; });
-  return spec;
-}
-
 DecoderSpec mixtral(const Config& config) {
   LayerSpec layer = routed_layer(config);
   set_biases(layer.attention(), false, false);

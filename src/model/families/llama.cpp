@@ -4,8 +4,6 @@
 namespace gpuplan {
 namespace {
 
-bool always(int) { return true; }
-
 LayerSpec unbiased_layer(const Config& config) {
   LayerSpec layer = llama_layer(config);
   set_biases(layer.attention(), false, false);
@@ -18,11 +16,7 @@ DecoderSpec llama(const Config& config) {
   return decoder_of(config, layer);
 }
 
-DecoderSpec mistral(const Config& config) {
-  DecoderSpec spec = decoder_of(config, unbiased_layer(config));
-  apply_windows(config, spec, always);
-  return spec;
-}
+DecoderSpec mistral(const Config& config) { return windowed_decoder(config, unbiased_layer(config)); }
 
 DecoderSpec qwen2(const Config& config) {
   LayerSpec layer = llama_layer(config);
@@ -66,9 +60,7 @@ DecoderSpec phi3(const Config& config) {
   LayerSpec layer = unbiased_layer(config);
   layer.attention().fused_qkv = true;
   layer.mlp->gating = Gating::fused;
-  DecoderSpec spec = decoder_of(config, layer);
-  apply_windows(config, spec, always);
-  return spec;
+  return windowed_decoder(config, layer);
 }
 
 DecoderSpec glm4(const Config& config) {
@@ -88,9 +80,7 @@ LayerSpec plain_mlp_layer(const Config& config, bool bias) {
 }
 
 DecoderSpec starcoder2(const Config& config) {
-  DecoderSpec spec = decoder_of(config, plain_mlp_layer(config, config.flag("use_bias", true)));
-  apply_windows(config, spec, always);
-  return spec;
+  return windowed_decoder(config, plain_mlp_layer(config, config.flag("use_bias", true)));
 }
 
 DecoderSpec phi(const Config& config) {

@@ -107,4 +107,10 @@ void apply_deepseek_experts(const Config& config, DecoderSpec& spec) {
   }
 }
 
+DecoderSpec windowed_decoder(const Config& config, const LayerSpec& layer) {
+  DecoderSpec spec = decoder_of(config, layer);
+  apply_windows(config, spec, [](int) { return true; });
+  return spec;
+}
+
 }  // namespace gpuplan

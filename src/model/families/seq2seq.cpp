@@ -19,10 +19,7 @@ Graph encoder_graph(const DecoderSpec& spec, Extent positions, bool owns_table) 
   auto [x, table] =
       builder.embedding("tokens", Role::token_embedding, positions, spec.vocabulary, spec.width);
   if (!owns_table) builder.borrow(table);
-  if (spec.position_rows > 0)
-    x = builder.add(
-        x, builder.embedding("positions", Role::position_embedding, positions, spec.position_rows, spec.width)
-               .output);
+  if (spec.position_rows > 0) x = builder.add_table("positions", x, spec.position_rows);
   if (spec.embedding_norm) x = add_norm(builder, "norm", layer.norm, x);
   x = add_layers(builder, "layers", spec.layers, x);
   if (spec.final_norm) {
@@ -36,15 +33,8 @@ Model joined(const Config& config, const DecoderSpec& encoder, DecoderSpec decod
   const Head head = read_head(config);
   if (head != Head::generation && head != Head::unstated && head != Head::none) refuse_head(config);
   decoder.tied = decoder.tied || head == Head::none;
-  AttentionSpec cross = decoder.layers.front().attention();
-  cross.keys = source_positions;
-  cross.shape.cache = Cache::encoder;
-  for (LayerSpec& layer : decoder.layers) layer.cross_attention = cross;
   return {.modality = Modality::seq2seq,
-          .phases = {{"encoder", encoder_graph(encoder, source_positions, false)},
-                     {"decoder", cross_projections(cross, static_cast<int>(decoder.layers.size()),
-                                                   source_positions, decoder.width)},
-                     {"decoder", decoder_graph(decoder), Cadence::per_token}},
+          .phases = joined_phases(encoder_graph(encoder, source_positions, false), source_positions, decoder),
           .positions = decoder.positions};
 }
 

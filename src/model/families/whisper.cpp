@@ -23,8 +23,7 @@ Graph encoder(const Config& config, Extent positions) {
   TensorId x = builder.input(positions * 2, config.size({"num_mel_bins"}));
   x = builder.activation(builder.convolution("conv1", x, width, 3));
   x = builder.activation(builder.convolution("conv2", x, width, 3, 2));
-  x = builder.add(
-      x, builder.embedding("positions", Role::position_embedding, positions, positions.factor, width).output);
+  x = builder.add_table("positions", x, positions.factor);
   x = add_layers(builder, "layers", stack(config, "encoder"), x);
   builder.begin("output", Place::exit);
   add_norm(builder, "norm", layer_norm, x);
@@ -41,15 +40,8 @@ Model whisper(const Config& config, const InputSizes&) {
                       .tied = head == Head::none || config.flag("tie_word_embeddings", true),
                       .layers = stack(config, "decoder"),
                       .position_rows = positions};
-  AttentionSpec cross = decoder.layers.front().attention();
-  cross.keys = audio;
-  cross.shape.cache = Cache::encoder;
-  for (LayerSpec& layer : decoder.layers) layer.cross_attention = cross;
   return {.modality = Modality::speech,
-          .phases = {{"encoder", encoder(config, audio)},
-                     {"decoder", cross_projections(cross, static_cast<int>(decoder.layers.size()), audio,
-                                                   decoder.width)},
-                     {"decoder", decoder_graph(decoder), Cadence::per_token}},
+          .phases = joined_phases(encoder(config, audio), audio, decoder),
           .positions = positions,
           .window = audio_per_position * audio.factor};
 }

@@ -31,9 +31,9 @@ Rule unary(Unary function) {
   };
 }
 
-void combine(Step& step, OpKind kind, Binary function, std::optional<DataType> type = {}) {
+void combine(Step& step, OpKind kind, Binary function) {
   const Shape shape = common_shape(step);
-  step.compute(kind, shape, type);
+  step.compute(kind, shape);
   step.fold(step.operand_count(), [&] {
     Numbers numbers = spread(step, 0, shape);
     for (std::size_t i = 1; i < step.operand_count(); ++i)
